@@ -30,6 +30,8 @@ func (m *model) watch(name string, source *catalog, prefetch bool) *watched {
 	h.onCall = func(call storetest.Call, run func() error) error {
 		if m.oneIn(150) {
 			return errInjected
+		} else if m.oneIn(25) {
+			time.Sleep(40 * time.Millisecond) // the writers get some versions ahead, also between a plan and its switch
 		}
 		err := run()
 		if seq, ok := inventory.RootSeq(call.Key); ok && err == nil {
@@ -162,7 +164,7 @@ func (m *model) checkEffect(r receipt, before, after version) {
 
 // judge holds every switch against the history.
 func (h *watched) judge(past []version) {
-	var last sighting
+	last := sighting{links: h.before}
 	for i, s := range h.sightings {
 		broke := func(format string, args ...any) {
 			h.t.Errorf("%s, switch %d, at seq %d, having read %d: %s", h.name, i, s.seq, s.read, fmt.Sprintf(format, args...))

@@ -81,7 +81,8 @@ type watched struct {
 	*host
 	name      string
 	stop      func()
-	read      atomic.Int64 // the highest root that the store has handed it
+	read      atomic.Int64          // the highest root that the store has handed it
+	before    map[string]edition.ID // what it served before the first of them
 	sightings []sighting
 }
 
@@ -180,6 +181,7 @@ func (m *model) restore(before []version) []version {
 func (m *model) begin() {
 	m.calm.Store(false)
 	for _, h := range m.hosts {
+		h.before = h.links()
 		h.sightings, h.stop = nil, h.run()
 	}
 }
