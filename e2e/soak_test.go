@@ -174,13 +174,16 @@ func (s *soak) read(ctx context.Context) {
 	}
 }
 
-// served resolves live once, and returns the index of the version that is there whole, or -1 without a link.
+// served resolves live once, and returns the index of the version that is there whole, or -1 if nothing is served.
 func (s *soak) served() (int, error) {
 	generation, err := os.Readlink(s.path("host", "live"))
 	if os.IsNotExist(err) {
 		return -1, nil
 	} else if err != nil {
 		return -1, err
+	}
+	if links, err := os.ReadDir(s.path("host", generation)); err != nil || len(links) == 0 {
+		return -1, err // a host that starts before the first add serves the empty catalog
 	}
 	s.mu.Lock()
 	versions := s.versions
