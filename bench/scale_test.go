@@ -13,7 +13,6 @@ import (
 
 	ct "github.com/editionsync/editionsync/internal/catalogtest"
 	"github.com/editionsync/editionsync/internal/commit"
-	"github.com/editionsync/editionsync/internal/durable"
 	"github.com/editionsync/editionsync/internal/mirror"
 	"github.com/editionsync/editionsync/internal/publisher"
 	"github.com/editionsync/editionsync/internal/storetest"
@@ -57,12 +56,11 @@ func (c *catalog) add(editions []ct.Edition, terms commit.Terms) {
 	ct.Must(c, err)
 }
 
-func (c *catalog) follow(location string, flags ...string) (dir string, daemon *exec.Cmd) {
-	dir = filepath.Join(c.TempDir(), "host")
-	daemon = command("syncd", append([]string{"--store", location, "--dir", dir}, flags...)...)
+func (c *catalog) follow(location, dir string, flags ...string) *exec.Cmd {
+	daemon := command("syncd", append([]string{"--store", location, "--dir", dir}, flags...)...)
 	ct.Must(c, daemon.Start())
 	c.Cleanup(func() { _ = daemon.Process.Kill(); _ = daemon.Wait() })
-	return dir, daemon
+	return daemon
 }
 
 // live waits until a host serves an edition, and returns the time since the latest commit.
@@ -88,7 +86,8 @@ func TestEGH_SevenThousandProducts(t *testing.T) {
 	c := newCatalog(t, l.store(l.server, "big"))
 	editions := c.build(7000)
 	uploaded := measure(t, command("publish", "-s", l.store(l.server, "big"), "add", c.Dir))
-	dir, daemon := c.follow(l.store(l.endpoint, "big"), "--interval", "20ms", "--prefetch-embargoed")
+	dir := t.TempDir()
+	daemon := c.follow(l.store(l.endpoint, "big"), dir, "--interval", "20ms", "--prefetch-embargoed")
 	c.live(dir, editions[0])
 	var delays []time.Duration
 	for range runs {
@@ -107,30 +106,29 @@ func TestEGH_SevenThousandProducts(t *testing.T) {
 	report("H: syncd %d MiB, publish add %d MiB", peakMemory(daemon.Process.Pid), uploaded.memory)
 }
 
+// TestI_Scale has the host on the disk, and the store in memory. A store on the host's disk would be read
+// from the page cache while it is small and from the device once it is large, and that step would pass for ours.
 func TestI_Scale(t *testing.T) {
 	for _, n := range []int{700, 7000, 70000} {
+		disk := t.TempDir()
 		t.Run(fmt.Sprint(n), func(t *testing.T) {
-			store := filepath.Join(t.TempDir(), "store")
+			t.Setenv("TMPDIR", "/dev/shm")
+			store, dir := filepath.Join(t.TempDir(), "store"), filepath.Join(disk, "host")
 			c := newCatalog(t, store)
-			stop := durable.Intercept(store, func(op durable.Op, _ string, run func() error) error {
-				if op == durable.OpSyncFile || op == durable.OpSyncDir {
-					return nil // filling the store is not what is measured
-				}
-				return run()
-			})
 			editions := c.build(n)
 			c.add(editions, commit.Terms{})
-			stop()
 			syscall.Sync()
 			c.committed = time.Now()
-			dir, _ := c.follow(store, "--interval", "20ms")
+			c.follow(store, dir, "--interval", "20ms")
 			cold := c.live(dir, editions[0])
 			var commits, delays []time.Duration
-			for range runs {
+			for i := range runs {
 				c.rest(dir, 0)
 				e := c.Next("p0")
 				commits = append(commits, measure(t, command("publish", "-s", store, "add", e.Path)).wall)
-				c.committed = time.Now()
+				root, err := os.Stat(filepath.Join(store, inventory.RootKey(int64(i+2))))
+				ct.Must(t, err)
+				c.committed = root.ModTime()
 				delays = append(delays, c.live(dir, e))
 			}
 			report("I, %d products: cold sync %.2f s, commit %.2f s, release %.2f s", n, cold.Seconds(), median(commits).Seconds(), median(delays).Seconds())
@@ -147,7 +145,8 @@ func TestFiftyHostsThroughARelease(t *testing.T) {
 	c.add(editions, commit.Terms{Embargo: true})
 	var hosts []string
 	for range 50 {
-		dir, _ := c.follow(location, "--interval", "200ms", "--prefetch-embargoed")
+		dir := t.TempDir()
+		c.follow(location, dir, "--interval", "200ms", "--prefetch-embargoed")
 		hosts = append(hosts, dir)
 	}
 	for _, dir := range hosts {

@@ -92,7 +92,7 @@ func (m *Mirror) nextMove(jobs census) move {
 	}
 	m.patient = !s.hurry && !m.withdrawnSince.IsZero()
 	next := move{situation: s}
-	if next.links, next.whole = plan(s); maps.Equal(next.links, s.serving) {
+	if next.links, next.whole = plan(s); !s.moves(next.links) {
 		return next
 	}
 	s.held = true
@@ -101,7 +101,7 @@ func (m *Mirror) nextMove(jobs census) move {
 		return next
 	}
 	// A withdrawal does not wait a second time for a slow hook, or for a switch that fails.
-	first := (overdue || m.unswitched.whole) && !maps.Equal(forced, s.serving)
+	first := (overdue || m.unswitched.whole) && s.moves(forced)
 	if hold := m.hold(next.links); hold != nil || first {
 		return move{situation: s, links: forced, more: hold == nil, hold: hold}
 	}
@@ -123,7 +123,7 @@ func (m *Mirror) advance(ctx context.Context, jobs census) (hold, err error) {
 		next.Vacated = to.vacatedBy(to.links)
 	}
 	switch {
-	case !maps.Equal(to.links, m.serving.Links) || (to.whole && m.serving.N == 0):
+	case to.moves(to.links) || (to.whole && m.serving.N == 0):
 		err := m.switchTo(ctx, next, jobs.ready, to.optional)
 		if errors.Is(err, errHeld) {
 			return m.hold(to.links), err

@@ -15,6 +15,7 @@ import (
 // A goal is what a view asks of this host.
 type goal struct {
 	schema  string
+	served  bool // all of it already, and nothing else, so an idle turn need not go through the products
 	live    map[string]target
 	unknown map[string]failure // products of which we cannot tell what is live
 	barred  map[string]error   // products whose live edition was withdrawn before a restore
@@ -64,6 +65,7 @@ func aim(v *view, asked string, serving *generation, withdrawn map[edition.ID]in
 		g.next = byTime[slices.MinFunc(g.due, time.Time.Compare).UTC()]
 	}
 	slices.Sort(g.other)
+	g.served = len(g.unknown) == 0 && len(g.barred) == 0 && maps.Equal(g.live, serving.Links)
 	return g, nil
 }
 
@@ -105,6 +107,8 @@ func plan(s situation) (links map[string]target, whole bool) {
 	g := s.goal
 	if g == nil {
 		g = &goal{}
+	} else if g.served {
+		return s.serving, true
 	}
 	complete, stuck := s.goal != nil, false
 	lacks := func(product string) {
@@ -138,6 +142,11 @@ func plan(s situation) (links map[string]target, whole bool) {
 		}
 	}
 	return links, !stuck && len(g.barred) == 0
+}
+
+// moves reports whether planned links differ from those that are served.
+func (s situation) moves(links map[string]target) bool {
+	return (s.goal == nil || !s.goal.served) && !maps.Equal(links, s.serving)
 }
 
 // holdBack keeps what is served, but for withdrawn editions: each of those moves on if it can, or goes.

@@ -50,4 +50,9 @@ type throttle struct {
 	limit *rate.Limiter
 }
 
-func (t throttle) Write(p []byte) (int, error) { return len(p), t.limit.WaitN(t.ctx, len(p)) }
+// leastRead is what a shorter read counts as. By their bytes alone, small files would keep a core and the disk busy.
+const leastRead = 16 << 10
+
+func (t throttle) Write(p []byte) (int, error) {
+	return len(p), t.limit.WaitN(t.ctx, max(len(p), leastRead))
+}
