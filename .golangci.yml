@@ -18,7 +18,7 @@ linters:
       rules:
         base:
           list-mode: lax
-          files: ["${config-path}/internal/buildinfo/**", "${config-path}/internal/document/**", "${config-path}/internal/durable/**", "!$test"]
+          files: ["${config-path}/internal/buildinfo/**", "${config-path}/internal/document/**", "${config-path}/internal/durable/**", "${config-path}/internal/interrupt/**", "!$test"]
           deny: &ours
             - pkg: github.com/editionsync/editionsync
               desc: imports point down only
@@ -29,6 +29,7 @@ linters:
             - github.com/editionsync/editionsync/internal/buildinfo
             - github.com/editionsync/editionsync/internal/document
             - github.com/editionsync/editionsync/internal/durable
+            - github.com/editionsync/editionsync/internal/interrupt
           deny: *ours
         inventory:
           list-mode: lax
@@ -37,6 +38,7 @@ linters:
             - github.com/editionsync/editionsync/internal/buildinfo
             - github.com/editionsync/editionsync/internal/document
             - github.com/editionsync/editionsync/internal/durable
+            - github.com/editionsync/editionsync/internal/interrupt
             - github.com/editionsync/editionsync/edition
           deny: *ours
         transfer:
@@ -46,6 +48,7 @@ linters:
             - github.com/editionsync/editionsync/internal/buildinfo
             - github.com/editionsync/editionsync/internal/document
             - github.com/editionsync/editionsync/internal/durable
+            - github.com/editionsync/editionsync/internal/interrupt
             - github.com/editionsync/editionsync/edition
             - github.com/editionsync/editionsync/inventory
             - github.com/editionsync/editionsync/internal/yamlfile
@@ -57,6 +60,7 @@ linters:
             - github.com/editionsync/editionsync/internal/buildinfo
             - github.com/editionsync/editionsync/internal/document
             - github.com/editionsync/editionsync/internal/durable
+            - github.com/editionsync/editionsync/internal/interrupt
             - github.com/editionsync/editionsync/edition
             - github.com/editionsync/editionsync/inventory
             - github.com/editionsync/editionsync/internal/yamlfile
@@ -71,6 +75,7 @@ linters:
             - github.com/editionsync/editionsync/internal/buildinfo
             - github.com/editionsync/editionsync/internal/document
             - github.com/editionsync/editionsync/internal/durable
+            - github.com/editionsync/editionsync/internal/interrupt
             - github.com/editionsync/editionsync/edition
             - github.com/editionsync/editionsync/inventory
             - github.com/editionsync/editionsync/internal/yamlfile
@@ -87,6 +92,7 @@ linters:
             - github.com/editionsync/editionsync/internal/buildinfo
             - github.com/editionsync/editionsync/internal/document
             - github.com/editionsync/editionsync/internal/durable
+            - github.com/editionsync/editionsync/internal/interrupt
             - github.com/editionsync/editionsync/edition
             - github.com/editionsync/editionsync/inventory
             - github.com/editionsync/editionsync/internal/yamlfile
@@ -105,6 +111,7 @@ linters:
             - github.com/editionsync/editionsync/internal/buildinfo
             - github.com/editionsync/editionsync/internal/document
             - github.com/editionsync/editionsync/internal/durable
+            - github.com/editionsync/editionsync/internal/interrupt
             - github.com/editionsync/editionsync/edition
             - github.com/editionsync/editionsync/inventory
             - github.com/editionsync/editionsync/internal/yamlfile
@@ -123,6 +130,7 @@ linters:
             - github.com/editionsync/editionsync/internal/buildinfo
             - github.com/editionsync/editionsync/internal/document
             - github.com/editionsync/editionsync/internal/durable
+            - github.com/editionsync/editionsync/internal/interrupt
             - github.com/editionsync/editionsync/edition
             - github.com/editionsync/editionsync/inventory
             - github.com/editionsync/editionsync/internal/yamlfile

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"github.com/editionsync/editionsync/internal/interrupt"
 	"github.com/editionsync/editionsync/inventory"
 )
 
@@ -29,7 +30,7 @@ func withBandwidth(s Store, perSecond int64) Store {
 	}
 	// Small turns keep every connection moving, so that no server takes one for idle.
 	burst := int(min(max(perSecond/20, 1), maxBurst))
-	return &pacedStore{s, rate.NewLimiter(rate.Limit(perSecond), burst), pauseFor}
+	return &pacedStore{s, rate.NewLimiter(rate.Limit(perSecond), burst), interrupt.Sleep}
 }
 
 func (s *pacedStore) Unwrap() Store { return s.Store }

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"github.com/editionsync/editionsync/internal/interrupt"
 	"io"
 	"io/fs"
 	"os"
@@ -46,7 +47,7 @@ func (d dirStore) Get(ctx context.Context, key string, span Span) (_ *Object, er
 	return &Object{Info: info, ReadCloser: struct {
 		io.Reader
 		io.Closer
-	}{cancelableReader{ctx, part}, f}}, nil
+	}{interrupt.Reader(ctx, part), f}}, nil
 }
 
 func (d dirStore) Stat(ctx context.Context, key string) (_ Info, err error) {
@@ -136,17 +137,4 @@ func (d dirStore) whyMissing(dir string) error {
 		return errors.New("the store is a file; name a catalog's directory")
 	}
 	return ErrAbsent
-}
-
-// A cancelableReader lets a context stop a long copy from a disk.
-type cancelableReader struct {
-	ctx context.Context
-	r   io.Reader
-}
-
-func (c cancelableReader) Read(p []byte) (int, error) {
-	if err := c.ctx.Err(); err != nil {
-		return 0, err
-	}
-	return c.r.Read(p)
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/editionsync/editionsync/edition"
 	"github.com/editionsync/editionsync/internal/durable"
+	"github.com/editionsync/editionsync/internal/interrupt"
 )
 
 func (d dirStore) Put(ctx context.Context, key string, content Content, when Condition) (err error) {
@@ -65,7 +66,7 @@ func fillTemp(ctx context.Context, f *durable.File, key string, content Content)
 		return err
 	}
 	defer func() { _ = source.Close() }() // the digests judge what was read
-	checked := edition.CheckedReader(cancelableReader{ctx, source}, key, content.Size, content.Digests)
+	checked := edition.CheckedReader(interrupt.Reader(ctx, source), key, content.Size, content.Digests)
 	if _, err := io.CopyBuffer(f.Sparse(0), checked, make([]byte, min(max(content.Size, 1), copyChunk))); err != nil {
 		return err
 	}

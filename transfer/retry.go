@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"github.com/editionsync/editionsync/internal/interrupt"
 	"math/rand/v2"
 	"time"
 )
@@ -34,16 +35,7 @@ type retryStore struct {
 	pause func(context.Context, time.Duration) error
 }
 
-func withRetries(s Store) Store { return retryStore{s, pauseFor} }
-
-func pauseFor(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
-}
+func withRetries(s Store) Store { return retryStore{s, interrupt.Sleep} }
 
 func (r retryStore) repeat(ctx context.Context, call func() error) error {
 	for attempt := 1; ; attempt++ {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/md5"
 	"encoding/binary"
+	"github.com/editionsync/editionsync/internal/interrupt"
 	"hash/crc32"
 	"io"
 	"time"
@@ -57,7 +58,7 @@ func (s *s3Store) abort(ctx context.Context, key string, id *string) {
 	defer unwatch(ctx)()
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), abortTimeout)
 	defer cancel()
-	_ = retryStore{pause: pauseFor}.repeat(ctx, func() error { // the upload's error is the one to report
+	_ = retryStore{pause: interrupt.Sleep}.repeat(ctx, func() error { // the upload's error is the one to report
 		_, err := s.client.AbortMultipartUpload(ctx, &s3.AbortMultipartUploadInput{Bucket: &s.at.bucket, Key: s.name(key), UploadId: id})
 		return explainS3(err)
 	})
@@ -103,7 +104,7 @@ func (s *s3Store) sendPart(ctx context.Context, u s3Upload, id *string, number i
 		in.ContentMD5 = inBase64(sum[:])
 	}
 	part := types.CompletedPart{PartNumber: &number, ChecksumCRC32C: in.ChecksumCRC32C}
-	err := retryStore{pause: pauseFor}.repeat(ctx, func() error {
+	err := retryStore{pause: interrupt.Sleep}.repeat(ctx, func() error {
 		ctx, dog := watch(ctx, s.stallTimeout, true)
 		in.Body = watchedSource{io.NopCloser(bytes.NewReader(data)), dog}
 		out, err := s.client.UploadPart(ctx, &in, unsignedBody)

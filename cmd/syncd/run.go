@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"path"
 	"path/filepath"
 	"slices"
 	"syscall"
@@ -50,10 +49,8 @@ func (runVerb) Help() string {
 }
 
 func (v runVerb) Validate() error {
-	for _, glob := range v.Product {
-		if _, err := path.Match(glob, ""); err != nil {
-			return fmt.Errorf("--product %q: %w", glob, err)
-		}
+	if err := versioning.Globs(v.Product).Check(); err != nil {
+		return fmt.Errorf("--product %w", err)
 	}
 	switch {
 	case !slices.Contains(v.Tiers, edition.TierRequired):

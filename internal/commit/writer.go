@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/editionsync/editionsync/edition"
+	"github.com/editionsync/editionsync/internal/interrupt"
 	"github.com/editionsync/editionsync/internal/signature"
 	"github.com/editionsync/editionsync/inventory"
 	"github.com/editionsync/editionsync/transfer"
@@ -135,10 +136,8 @@ func (w *Writer) Commit(ctx context.Context, change Change) (*inventory.Version,
 			return built.Version, err
 		}
 		w.Log.Debug("another writer came first", "seq", built.Version.Seq)
-		select {
-		case <-time.After(rand.N(5 * time.Millisecond << min(lost, 6))):
-		case <-ctx.Done():
-			return nil, ctx.Err()
+		if err := interrupt.Sleep(ctx, rand.N(5*time.Millisecond<<min(lost, 6))); err != nil {
+			return nil, err
 		}
 	}
 	return nil, fmt.Errorf("other writers came first %d times: try again", maxRaces)

@@ -37,7 +37,7 @@ func TestASealRefusesWhatADeepCheckWouldFind(t *testing.T) {
 		"in a side table":  {"UPDATE sdmx.dsd_component SET codelist_urn = 'nonsense'", "references", "nonsense"},
 		"stray code":       {"UPDATE sdmx.code SET code_id = '1' WHERE code_id = '01'", "codes", `"01" in 1 rows`},
 		"dataset":          {"UPDATE statcat.dataset SET sdmx_dataflow_urn = '" + dsdURN + "'", "dataset", "cpi names"},
-		"statcat schema":   {"INSERT INTO statcat._meta VALUES ('schema_version', '3.0')", "store", `"3.0"`},
+		"statcat schema":   {"INSERT INTO statcat._meta VALUES ('schema_version', '3.0')", "metadata", `"3.0"`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -3,7 +3,6 @@ package lake
 import (
 	"context"
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -15,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/editionsync/editionsync/edition"
+	"github.com/editionsync/editionsync/internal/interrupt"
 	"github.com/editionsync/editionsync/internal/lake/ducklake"
 )
 
@@ -155,23 +155,10 @@ func digestFiles(ctx context.Context, at place, files []edition.File) ([]edition
 					return err
 				}
 				defer func() { _ = r.Close() }()
-				f.Digests, f.Size, err = edition.Digest(interruptible{ctx, r})
+				f.Digests, f.Size, err = edition.Digest(interrupt.Reader(ctx, r))
 				return err
 			})
 		}
 	}
 	return files, group.Wait()
-}
-
-// interruptible lets a cancelled seal stop in the middle of a large file.
-type interruptible struct {
-	ctx context.Context
-	r   io.Reader
-}
-
-func (i interruptible) Read(p []byte) (int, error) {
-	if err := i.ctx.Err(); err != nil {
-		return 0, err
-	}
-	return i.r.Read(p)
 }

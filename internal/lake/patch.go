@@ -14,6 +14,7 @@ import (
 	"github.com/editionsync/editionsync/edition"
 	"github.com/editionsync/editionsync/internal/document"
 	"github.com/editionsync/editionsync/internal/durable"
+	"github.com/editionsync/editionsync/internal/interrupt"
 	"github.com/editionsync/editionsync/internal/lake/duck"
 	"github.com/editionsync/editionsync/internal/lake/ducklake"
 	"github.com/editionsync/editionsync/internal/signature"
@@ -159,7 +160,7 @@ func (p *patching) judge(section *versioning.Section, own versioning.Changelog, 
 func build(ctx context.Context, base, at place, m *edition.Manifest, file *PatchFile) error {
 	for _, f := range slices.DeleteFunc(slices.Clone(m.Files), isData) {
 		err := copyFile(base.pathOf(f), at.pathOf(f), func(r io.Reader) io.Reader {
-			return edition.CheckedReader(interruptible{ctx, r}, base.pathOf(f), f.Size, f.Digests)
+			return edition.CheckedReader(interrupt.Reader(ctx, r), base.pathOf(f), f.Size, f.Digests)
 		})
 		if err != nil {
 			return err

@@ -74,7 +74,7 @@ func TestRefusalNamesTheCauseAndChangesNothing(t *testing.T) {
 		"an empty edition":      {"empty", firstID, func(f *fixture) { f.must(os.RemoveAll(f.dir), os.Mkdir(f.dir, 0o755)) }},
 		"an empty inner folder": {"empty", "search", without("search/index.json")},
 		"a folder with no id":   {"id", "draft", movedTo("../draft")},
-		"a renamed folder":      {"edition-id", firstID, movedTo("../" + secondID)},
+		"a renamed folder":      {"id", firstID, movedTo("../" + secondID)},
 		"a question mark above": {"directory", "why?", func(f *fixture) {
 			f.must(os.Rename(f.path("../.."), f.path("../../../why?")))
 			f.dir = f.path("../../../why?/cpi/" + firstID)
@@ -82,9 +82,9 @@ func TestRefusalNamesTheCauseAndChangesNothing(t *testing.T) {
 
 		"no store":            {"missing-file", MetadataName, without(MetadataName)},
 		"a store of filler":   {"not-duckdb", MetadataName, withContent(MetadataName, "filler")},
-		"a foreign database":  {"store", "sdmx.artefact", inStore("DROP TABLE sdmx.artefact")},
-		"no schema version":   {"store", "schema_version", inStore("DELETE FROM sdmx._meta WHERE key = 'schema_version'")},
-		"a broken partial_of": {"store", "partial_of", inStore(`UPDATE statcat._meta SET value = '{"a": "b"}' WHERE key = 'partial_of'`)},
+		"a foreign database":  {"metadata", "sdmx.artefact", inStore("DROP TABLE sdmx.artefact")},
+		"no schema version":   {"metadata", "schema_version", inStore("DELETE FROM sdmx._meta WHERE key = 'schema_version'")},
+		"a broken partial_of": {"metadata", "partial_of", inStore(`UPDATE statcat._meta SET value = '{"a": "b"}' WHERE key = 'partial_of'`)},
 		"an unfinished fill":  {"fill-in-progress", "fill", inStore("INSERT INTO statcat._meta VALUES ('fill_in_progress', '')")},
 		"an unknown kind":     {"kind", "maps", inStore("UPDATE statcat._meta SET value = 'maps' WHERE key = 'product_kind'")},
 		"a structure's cut":   {"structure-content", geoURN, inStore("UPDATE statcat._meta SET value = 'structure' WHERE key = 'product_kind'")},

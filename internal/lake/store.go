@@ -32,7 +32,7 @@ func readStore(ctx context.Context, db *duck.DB, id edition.ID) (store, error) {
 	has := func(name string) bool { _, ok := tables[name]; return ok }
 	for _, name := range []string{"sdmx._meta", "sdmx.artefact", "sdmx.artefact_ref", "sdmx.dataflow_binding"} {
 		if !has(name) {
-			return store{}, edition.Refuse("store", "%s has no table %s", MetadataName, name).WithCure(rebuild)
+			return store{}, edition.Refuse("metadata", "%s has no table %s", MetadataName, name).WithCure(rebuild)
 		}
 	}
 	query := "SELECT 'sdmx.' || key, value FROM metadata.sdmx._meta"
@@ -63,16 +63,16 @@ func parseMeta(meta map[string]string, id edition.ID) (store, error) {
 	_, filling := meta["statcat.fill_in_progress"]
 	switch {
 	case meta["sdmx.edition_id"] != string(id):
-		return s, edition.Refuse("edition-id", "sdmx._meta has the edition_id %.80q, which is not its folder's name", meta["sdmx.edition_id"]).
+		return s, edition.Refuse("id", "sdmx._meta has the edition_id %.80q, which is not its folder's name", meta["sdmx.edition_id"]).
 			WithCure("start each edition with the builder, not by copying or renaming a folder")
 	case s.previous != "" && (s.previous.Check() != nil || s.previous == id):
 		return s, edition.Refuse("previous", "sdmx._meta has the previous %.80q, which is not another edition's id", s.previous).WithCure(rebuild)
 	case s.schemaVersion == "":
-		return s, edition.Refuse("store", "sdmx._meta has no schema_version").WithCure(rebuild)
+		return s, edition.Refuse("metadata", "sdmx._meta has no schema_version").WithCure(rebuild)
 	case s.kind != "data" && s.kind != "structure":
 		return s, edition.Refuse("kind", "statcat._meta has the product_kind %.40q, not data or structure", s.kind).WithCure(rebuild)
 	case !strings.HasPrefix(cmp.Or(meta["statcat.schema_version"], "2."), "2."):
-		return s, edition.Refuse("store", "statcat._meta has the schema_version %.40q, and this program reads 2.x", meta["statcat.schema_version"]).WithCure(rebuild)
+		return s, edition.Refuse("metadata", "statcat._meta has the schema_version %.40q, and this program reads 2.x", meta["statcat.schema_version"]).WithCure(rebuild)
 	case filling:
 		return s, edition.Refuse("fill-in-progress", "statcat._meta says that a fill of dataflows has not finished, so partial_of may lack a cut").
 			WithCure("let the builder finish, or run the fill again")
@@ -82,7 +82,7 @@ func parseMeta(meta map[string]string, id edition.ID) (store, error) {
 		valid = valid && document.IsHex(fingerprint, 64)
 	}
 	if !valid {
-		return s, edition.Refuse("store", "partial_of in statcat._meta is not a JSON object of fingerprints").WithCure(rebuild)
+		return s, edition.Refuse("metadata", "partial_of in statcat._meta is not a JSON object of fingerprints").WithCure(rebuild)
 	}
 	return s, nil
 }

@@ -126,7 +126,7 @@ func (m *Mirror) keepTags(ctx context.Context, keys []string) error {
 	for _, key := range keys {
 		group.Go(func() error {
 			product, _, _ := tag.Split(key)
-			if _, err := tag.Read(ctx, m.local, key); err == nil || !m.selects(product) {
+			if _, err := tag.Read(ctx, m.local, key); err == nil || !m.Products.Select(product) {
 				return nil
 			}
 			t, err := tag.Read(ctx, m.docs, key)

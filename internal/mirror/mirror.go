@@ -8,10 +8,8 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"path"
 	"path/filepath"
 	"reflect"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -35,7 +33,7 @@ type Config struct {
 	Location string // the store's, kept in the private directory for a repair
 	Dir      string
 	Interval time.Duration
-	Products []string       // globs; none selects all
+	Products versioning.Globs
 	Tiers    []edition.Tier // none selects all
 	Schema   string
 	Reader   versioning.Reader // an edition that it cannot open holds its version back
@@ -183,11 +181,4 @@ func (m *Mirror) Close() error {
 	m.calls.Wait()
 	m.fetcher.drop(func(*job) bool { return true })
 	return m.lock.Close()
-}
-
-func (m *Mirror) selects(product string) bool {
-	return len(m.Products) == 0 || slices.ContainsFunc(m.Products, func(glob string) bool {
-		matched, _ := path.Match(glob, product) // the caller has checked the globs
-		return matched
-	})
 }

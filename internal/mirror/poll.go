@@ -166,7 +166,7 @@ func (m *Mirror) readLeaves(ctx context.Context, head *inventory.Head) *view {
 	for product, ref := range head.Version.Products {
 		if m.view.leafHash(product) == ref.SHA256 && m.view.leaves[product] != nil {
 			next.leaves[product] = m.view.leaves[product]
-		} else if m.selects(product) {
+		} else if m.Products.Select(product) {
 			changed = append(changed, product)
 		}
 	}

@@ -2,6 +2,7 @@ package mirror
 
 import (
 	"context"
+	"github.com/editionsync/editionsync/internal/interrupt"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -20,10 +21,7 @@ func (m *Mirror) scrub(ctx context.Context) {
 				m.scrubProduct(ctx, a, product)
 			}
 		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-		}
+		_ = interrupt.Sleep(ctx, pause)
 	}
 }
 

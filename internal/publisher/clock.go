@@ -48,12 +48,3 @@ func (c *storeClock) sharpen(ctx context.Context, deadline time.Time) error {
 	}
 	return nil
 }
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}

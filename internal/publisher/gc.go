@@ -14,6 +14,7 @@ import (
 
 	"github.com/editionsync/editionsync/edition"
 	"github.com/editionsync/editionsync/internal/commit"
+	"github.com/editionsync/editionsync/internal/interrupt"
 	"github.com/editionsync/editionsync/inventory"
 	"github.com/editionsync/editionsync/transfer"
 )
@@ -100,7 +101,7 @@ func (i *intent) whileNoWriterWaits(outer context.Context, read func(context.Con
 	watching, stop := context.WithCancel(ctx)
 	group.Go(func() error { defer stop(); return read(ctx) })
 	group.Go(func() error {
-		for sleep(watching, 2*time.Second) == nil {
+		for interrupt.Sleep(watching, 2*time.Second) == nil {
 			if err := i.giveWay(ctx); err != nil {
 				return err
 			}

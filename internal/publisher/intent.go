@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/editionsync/editionsync/edition"
+	"github.com/editionsync/editionsync/internal/interrupt"
 	"github.com/editionsync/editionsync/transfer"
 )
 
@@ -105,7 +106,7 @@ func (p *Publisher) holding(outer context.Context, side string, work func(contex
 	renewing := make(chan struct{})
 	go func() {
 		defer close(renewing)
-		for sleep(ctx, renewEvery) == nil {
+		for interrupt.Sleep(ctx, renewEvery) == nil {
 			attempt, cancel := context.WithTimeout(ctx, renewEvery)
 			_ = i.write(attempt)
 			if cancel(); i.check() != nil {

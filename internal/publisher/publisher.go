@@ -9,6 +9,7 @@ import (
 
 	"github.com/editionsync/editionsync/edition"
 	"github.com/editionsync/editionsync/internal/commit"
+	"github.com/editionsync/editionsync/internal/interrupt"
 	"github.com/editionsync/editionsync/internal/signature"
 	"github.com/editionsync/editionsync/inventory"
 	"github.com/editionsync/editionsync/transfer"
@@ -51,7 +52,7 @@ func New(c Config) *Publisher {
 		c.Now = time.Now
 	}
 	if c.Sleep == nil {
-		c.Sleep = sleep
+		c.Sleep = interrupt.Sleep
 	}
 	docs := transfer.Documents(c.Store)
 	writer := &commit.Writer{Reader: commit.NewReader(docs, c.Concurrency), Store: c.Store, Actor: c.Actor, Now: c.Now, Log: c.Log}

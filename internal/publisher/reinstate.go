@@ -29,7 +29,7 @@ func (p *Publisher) reinstate(ctx context.Context, ref edition.Ref) (Outcome, er
 		case "":
 			return edition.Refuse("unknown", "%s is neither recorded nor retired", ref).WithCure("see: publish log --product %s", ref.Product)
 		default:
-			return edition.Refuse("tombstone", "%s is %s, and only a retired edition can be reinstated", ref, state)
+			return edition.Refuse("state", "%s is %s, and only a retired edition can be reinstated", ref, state)
 		}
 		if m.Manifest == nil {
 			if m, err = readManifest(ctx, p.Store, ref); err != nil {

@@ -44,11 +44,11 @@ func TestStateChangesAreRefusedByName(t *testing.T) {
 		},
 		"state": {
 			release(old.Ref().String()), cancel(live.Ref().String()), cancel("only"), withdraw(old.Ref().String()), withdraw("ready"),
-			rollback("only", "", ""), rollback("ready", "", ""), rollback("cpi", "", late.EditionID),
+			rollback("only", "", ""), rollback("ready", "", ""), rollback("cpi", "", late.EditionID), reinstate(live.Ref().String()),
 		},
 		"tombstone": {
 			release(retired.Ref().String()), cancel(retired.Ref().String()), rollback("cpi", "", retired.EditionID),
-			reinstate(live.Ref().String()), func() error { return o.try(held, retired) },
+			func() error { return o.try(held, retired) },
 		},
 		"ambiguous":    {release("chain"), cancel("chain"), rollback("two", "", "")},
 		"fast-forward": {release("cpi"), release("ready", "cpi")},

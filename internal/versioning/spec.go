@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -23,7 +22,7 @@ import (
 
 // A Spec is a release file. The zero Spec asks for the next versions on the previous release's terms.
 type Spec struct {
-	Products  []string `yaml:"products"` // globs; none means all
+	Products  Globs    `yaml:"products"`
 	Versions  Versions `yaml:"versions"`
 	ReaderMin string   `yaml:"reader_min"`
 	Notes     string   `yaml:"notes"`
@@ -91,10 +90,8 @@ func (s *Spec) check() error {
 	if _, err := semver.NewVersion(s.ReaderMin); s.ReaderMin != "" && err != nil {
 		errs = append(errs, fmt.Errorf("reader_min %.40q is not a version such as 1.10", s.ReaderMin))
 	}
-	for _, glob := range s.Products {
-		if _, err := path.Match(glob, ""); err != nil {
-			errs = append(errs, fmt.Errorf("products: %q: %w", glob, err))
-		}
+	if err := s.Products.Check(); err != nil {
+		errs = append(errs, fmt.Errorf("products: %w", err))
 	}
 	seen := map[string]bool{}
 	for _, table := range slices.Sorted(maps.Keys(s.Tables)) {
@@ -171,20 +168,12 @@ func Beside(dir, name string) string {
 	return filepath.Join(dir, name)
 }
 
-// Covers reports whether the release file is for a product.
-func (s *Spec) Covers(product string) bool {
-	return len(s.Products) == 0 || slices.ContainsFunc(s.Products, func(glob string) bool {
-		matched, _ := path.Match(glob, product) // check has passed the globs
-		return matched
-	})
-}
-
 // Specs are the release files of one command.
 type Specs []*Spec
 
 // For is the first that covers a product, or nil.
 func (all Specs) For(product string) *Spec {
-	if at := slices.IndexFunc(all, func(s *Spec) bool { return s.Covers(product) }); at >= 0 {
+	if at := slices.IndexFunc(all, func(s *Spec) bool { return s.Products.Select(product) }); at >= 0 {
 		return all[at]
 	}
 	return nil

@@ -1,0 +1,28 @@
+package versioning
+
+import (
+	"fmt"
+	"path"
+	"slices"
+)
+
+// Globs select products. None selects all.
+type Globs []string
+
+// Check names the first that is malformed.
+func (g Globs) Check() error {
+	for _, glob := range g {
+		if _, err := path.Match(glob, ""); err != nil {
+			return fmt.Errorf("%q: %w", glob, err)
+		}
+	}
+	return nil
+}
+
+// Select reports whether globs that have passed Check select a product.
+func (g Globs) Select(product string) bool {
+	return len(g) == 0 || slices.ContainsFunc(g, func(glob string) bool {
+		matched, _ := path.Match(glob, product)
+		return matched
+	})
+}
