@@ -62,6 +62,19 @@ func peakMemory(pid int) int64 {
 	return 0
 }
 
+// untilIdle waits for a second in which a process takes less than a third of a core, which leaves room for its scrub.
+func untilIdle(t *testing.T, cmd *exec.Cmd) {
+	before := -100
+	until(t, "the process is idle", time.Second, func() bool {
+		fields := strings.Fields(string(ct.Read(t, fmt.Sprintf("/proc/%d/stat", cmd.Process.Pid))))
+		user, _ := strconv.Atoi(fields[13]) // in hundredths of a second
+		system, _ := strconv.Atoi(fields[14])
+		taken := user + system - before
+		before = user + system
+		return taken < 33
+	})
+}
+
 // measure runs commands one after another, with nothing left for the disk to write beforehand.
 func measure(t *testing.T, cmds ...*exec.Cmd) (c cost) {
 	t.Helper()

@@ -119,16 +119,16 @@ func TestI_Scale(t *testing.T) {
 			c.add(editions, commit.Terms{})
 			syscall.Sync()
 			c.committed = time.Now()
-			c.follow(store, dir, "--interval", "20ms")
+			daemon := c.follow(store, dir, "--interval", "1h")
 			cold := c.live(dir, editions[0])
 			var commits, delays []time.Duration
-			for i := range runs {
+			for range runs {
 				c.rest(dir, 0)
+				untilIdle(t, daemon)
 				e := c.Next("p0")
 				commits = append(commits, measure(t, command("publish", "-s", store, "add", e.Path)).wall)
-				root, err := os.Stat(filepath.Join(store, inventory.RootKey(int64(i+2))))
-				ct.Must(t, err)
-				c.committed = root.ModTime()
+				c.committed = time.Now()
+				ct.Must(t, daemon.Process.Signal(syscall.SIGHUP)) // poll now
 				delays = append(delays, c.live(dir, e))
 			}
 			report("I, %d products: cold sync %.2f s, commit %.2f s, release %.2f s", n, cold.Seconds(), median(commits).Seconds(), median(delays).Seconds())

@@ -22,9 +22,9 @@ func (m *Mirror) wish() (err error) {
 		return nil
 	}
 	wishes := m.repairWishes()
-	for product, t := range m.goal.live {
-		served := m.serving.Links[product]
-		if served != t {
+	for _, product := range m.goal.differ {
+		if t, isLive := m.goal.live[product]; isLive {
+			served := m.serving.Links[product]
 			_, withdrawn := m.state.Withdrawn[served.Edition]
 			urgent := withdrawn || m.serving.Vacated[product]
 			wishes = append(wishes, wish{product: product, target: t, purpose: forRelease, base: served, urgent: urgent, suspect: m.suspects[product]})

@@ -42,12 +42,8 @@ type oldEditions map[string][]edition.ID
 func (earlier oldEditions) moved(from, to map[string]target) oldEditions {
 	all := oldEditions{}
 	maps.Copy(all, earlier)
-	for _, links := range []map[string]target{from, to} {
-		for product := range links {
-			if from[product] != to[product] {
-				all[product] = append(slices.Clip(earlier[product]), from[product].Edition)
-			}
-		}
+	for _, product := range differing(from, to) {
+		all[product] = append(slices.Clip(earlier[product]), from[product].Edition)
 	}
 	return all
 }

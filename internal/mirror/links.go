@@ -56,15 +56,13 @@ func (m *Mirror) makeLinks(dir string, links map[string]target) error {
 
 // relink changes a directory that has one set of links to have another.
 func relink(dir string, have, want map[string]target) error {
-	for product, t := range have {
-		if want[product] != t {
+	for _, product := range differing(have, want) {
+		if _, ok := have[product]; ok {
 			if err := durable.Remove(filepath.Join(dir, product)); err != nil {
 				return err
 			}
 		}
-	}
-	for product, t := range want {
-		if have[product] != t {
+		if t, ok := want[product]; ok {
 			if err := durable.Symlink(linkTo(edition.Ref{Product: product, Edition: t.Edition}), filepath.Join(dir, product)); err != nil {
 				return err
 			}

@@ -15,8 +15,8 @@ import (
 // A goal is what a view asks of this host.
 type goal struct {
 	schema  string
-	served  bool // all of it already, and nothing else, so an idle turn need not go through the products
 	live    map[string]target
+	differ  []string           // products whose link is not as in live; a turn looks at no others
 	unknown map[string]failure // products of which we cannot tell what is live
 	barred  map[string]error   // products whose live edition was withdrawn before a restore
 	other   []string           // products that are live only at other schemas
@@ -31,7 +31,7 @@ func aim(v *view, asked string, serving *generation, withdrawn map[edition.ID]in
 	if err != nil {
 		return nil, err
 	}
-	g := &goal{schema: schema, live: map[string]target{}, unknown: map[string]failure{}, barred: map[string]error{}}
+	g := &goal{schema: schema, live: make(map[string]target, len(v.leaves)), unknown: map[string]failure{}, barred: map[string]error{}}
 	maps.Copy(g.unknown, v.unread)
 	byTime := map[time.Time][]target{}
 	for product, leaf := range v.leaves {
@@ -65,8 +65,31 @@ func aim(v *view, asked string, serving *generation, withdrawn map[edition.ID]in
 		g.next = byTime[slices.MinFunc(g.due, time.Time.Compare).UTC()]
 	}
 	slices.Sort(g.other)
-	g.served = len(g.unknown) == 0 && len(g.barred) == 0 && maps.Equal(g.live, serving.Links)
+	g.differ = differing(serving.Links, g.live)
 	return g, nil
+}
+
+// differing lists the products that two sets of links do not agree on.
+func differing(old, next map[string]target) (products []string) {
+	kept := 0
+	for product, t := range next {
+		was, ok := old[product]
+		if ok {
+			kept++
+		}
+		if was != t {
+			products = append(products, product)
+		}
+	}
+	if kept == len(old) {
+		return products
+	}
+	for product := range old {
+		if _, ok := next[product]; !ok {
+			products = append(products, product)
+		}
+	}
+	return products
 }
 
 // chooseSchema picks one schema for the whole host, because its reader can open only one.
@@ -107,8 +130,6 @@ func plan(s situation) (links map[string]target, whole bool) {
 	g := s.goal
 	if g == nil {
 		g = &goal{}
-	} else if g.served {
-		return s.serving, true
 	}
 	complete, stuck := s.goal != nil, false
 	lacks := func(product string) {
@@ -121,24 +142,28 @@ func plan(s situation) (links map[string]target, whole bool) {
 	for product := range g.unknown {
 		lacks(product)
 	}
-	links = make(map[string]target, len(g.live))
-	for product, t := range g.live {
-		if s.serving[product] == t || s.ready(t) {
-			links[product] = t
-		} else {
+	arrived := map[string]target{}
+	for _, product := range g.differ {
+		if t, isLive := g.live[product]; isLive && s.ready(t) {
+			arrived[product] = t
+		} else if isLive {
 			lacks(product)
 		}
 	}
 	if !complete || s.held {
-		return s.holdBack(links), false
+		return s.holdBack(arrived), false
 	}
-	for product, t := range s.serving {
-		_, moved := links[product]
+	if links = s.serving; len(g.differ) > 0 {
+		links = maps.Clone(links)
+	}
+	maps.Copy(links, arrived)
+	for _, product := range g.differ {
+		_, moved := arrived[product]
 		_, isLive := g.live[product]
 		_, isUnknown := g.unknown[product]
-		_, withdrawn := s.withdrawn[t.Edition]
-		if !moved && !withdrawn && (isLive || isUnknown || g.barred[product] != nil) {
-			links[product] = t
+		_, withdrawn := s.withdrawn[s.serving[product].Edition]
+		if wanted := isLive || isUnknown || g.barred[product] != nil; !moved && (withdrawn || !wanted) {
+			delete(links, product)
 		}
 	}
 	return links, !stuck && len(g.barred) == 0
@@ -146,7 +171,10 @@ func plan(s situation) (links map[string]target, whole bool) {
 
 // moves reports whether planned links differ from those that are served.
 func (s situation) moves(links map[string]target) bool {
-	return (s.goal == nil || !s.goal.served) && !maps.Equal(links, s.serving)
+	if s.goal == nil {
+		return !maps.Equal(links, s.serving)
+	}
+	return slices.ContainsFunc(s.goal.differ, func(product string) bool { return links[product] != s.serving[product] })
 }
 
 // holdBack keeps what is served, but for withdrawn editions: each of those moves on if it can, or goes.
@@ -175,11 +203,11 @@ func (s situation) vacatedBy(links map[string]target) map[string]bool {
 	vacated := map[string]bool{}
 	maps.Copy(vacated, s.vacated)
 	for product, t := range s.serving {
-		_, vacated[product] = s.withdrawn[t.Edition]
+		if _, withdrawn := s.withdrawn[t.Edition]; withdrawn {
+			vacated[product] = true
+		}
 	}
-	maps.DeleteFunc(vacated, func(product string, lost bool) bool {
-		return !lost || links[product] != target{} || s.goal.drops(product)
-	})
+	maps.DeleteFunc(vacated, func(product string, _ bool) bool { return links[product] != target{} || s.goal.drops(product) })
 	return vacated
 }
 

@@ -45,7 +45,7 @@ func TestPlan(t *testing.T) {
 			broken: func(product string) bool { return product == tt.broken },
 		}
 		if !tt.blind {
-			s.goal = &goal{live: linksOf(tt.live)}
+			s.goal = &goal{live: linksOf(tt.live), differ: differing(s.serving, linksOf(tt.live))}
 		}
 		if tt.unknown != "" {
 			s.goal.unknown = map[string]failure{tt.unknown: {}}
@@ -55,6 +55,8 @@ func TestPlan(t *testing.T) {
 		}
 		if links, whole := plan(s); !maps.Equal(links, linksOf(tt.want)) || whole != tt.whole {
 			t.Errorf("%s: got %v, %v; want %s, %v", name, links, whole, tt.want, tt.whole)
+		} else if s.moves(links) != (tt.want != "a1 b1") {
+			t.Errorf("%s: moves says %v of %v", name, s.moves(links), links)
 		}
 	}
 }

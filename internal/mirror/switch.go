@@ -94,8 +94,8 @@ var errOvertaken = errors.New("overtaken by a newer root")
 // switchTo makes next the generation that is served. A pin or a veto can stop it only if it is optional.
 func (m *Mirror) switchTo(ctx context.Context, next *generation, ready map[string]wish, optional bool) error {
 	var arrivals []wish
-	for product, t := range next.Links {
-		if m.serving.Links[product] != t {
+	for _, product := range differing(m.serving.Links, next.Links) {
+		if t, ok := next.Links[product]; ok {
 			arrivals = append(arrivals, ready[t.Manifest])
 		}
 	}
@@ -176,30 +176,24 @@ func (m *Mirror) confirm(ctx context.Context, planned *view, arrivals []wish) er
 
 // switched starts the grace of all that the switch replaced.
 func (m *Mirror) switched(next *generation) {
-	old, now, moved := m.serving, m.Now(), 0
-	for product, t := range old.Links {
-		if _, kept := next.Links[product]; !kept {
-			moved++
-			if _, withdrawn := m.state.Withdrawn[t.Edition]; withdrawn {
-				m.Log.Warn("a withdrawn edition is no longer served, and nothing stands in its place", "product", product, "edition", t.Edition)
-			}
+	old, now, moved := m.serving, m.Now(), differing(m.serving.Links, next.Links)
+	for _, product := range moved {
+		was, wasServed := old.Links[product]
+		if wasServed {
+			m.noteIdle(product, idle{Edition: was.Edition, Since: now, Served: true})
 		}
-		if next.Links[product] != t {
-			m.noteIdle(product, idle{Edition: t.Edition, Since: now, Served: true})
-		}
-	}
-	for product, t := range next.Links {
-		if old.Links[product] != t {
-			moved++
+		if t, ok := next.Links[product]; ok {
 			m.forgetIdle(product, t.Edition)
 			m.Log.Debug("live", "product", product, "edition", t.Edition)
+		} else if _, withdrawn := m.state.Withdrawn[was.Edition]; withdrawn {
+			m.Log.Warn("a withdrawn edition is no longer served, and nothing stands in its place", "product", product, "edition", was.Edition)
 		}
 	}
 	if old.N > 0 {
 		m.state.Replaced[old.N] = now
 	}
-	m.noteSwitch(next, moved)
+	m.noteSwitch(next, len(moved))
 	m.serving, m.lastGeneration, m.goal, m.unsaved = next, next.N, nil, true
 	m.shown.Store(next)
-	m.Log.Info("switched", "seq", next.Root.Seq, "epoch", next.Root.Epoch, "generation", next.N, "changed", moved, "products", len(next.Links))
+	m.Log.Info("switched", "seq", next.Root.Seq, "epoch", next.Root.Epoch, "generation", next.N, "changed", len(moved), "products", len(next.Links))
 }
