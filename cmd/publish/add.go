@@ -54,25 +54,24 @@ func printAdded(page *cli.Page, added publisher.Added, releaseAt edition.Time) {
 	} else {
 		page.Line("%s %s for: publish fold", would(added.DryRun, "registered", "register"), cli.Count(len(added.Pending), "edition"))
 	}
-	for _, ref := range added.Pending {
-		page.Row("  "+ref.Product, ref.Edition)
-	}
+	row := func(ref edition.Ref) { page.Row("  "+ref.Product, ref.Edition) }
+	cli.List(page, added.Pending, row)
 	if !added.Changed && len(added.Pending) == 0 {
+		// A builder's folder keeps years of editions. Each product's newest says where it stands.
+		var newest []publisher.Standing
 		for i, known := range added.Known {
-			// A builder's folder keeps years of editions. Each product's newest says where it stands.
 			if i+1 == len(added.Known) || added.Known[i+1].Product != known.Product {
-				page.Row("  "+known.Product, known.Edition, known.State)
+				newest = append(newest, known)
 			}
 		}
+		cli.List(page, newest, func(known publisher.Standing) { page.Row("  "+known.Product, known.Edition, known.State) })
 	} else if !added.DryRun {
 		page.Line("uploaded %s", cli.Size(added.Uploaded))
 	}
 	if len(added.Tags) > 0 {
 		page.Line("made %s", cli.Count(len(added.Tags), "tag"))
 	}
-	section(page, "left out, since they were sealed before the restore; name their directories to add them:", added.Skipped, func(ref edition.Ref) {
-		page.Row("  "+ref.Product, ref.Edition)
-	})
+	section(page, "left out, since they were sealed before the restore; name their directories to add them:", added.Skipped, row)
 	if releaseAt == "" {
 		return
 	}

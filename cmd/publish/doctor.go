@@ -20,7 +20,7 @@ func (v doctorVerb) Run(app *cli.App, p *program) error {
 		}
 		return app.Result(map[string]any{"symptoms": symptoms, "dry_run": v.DryRun}, func(page *cli.Page) {
 			if len(symptoms) == 0 {
-				page.Line("nothing needs an operator")
+				page.Line("nothing needs an operator; to check the editions' files too: publish verify")
 			}
 			for _, s := range symptoms {
 				page.Line("%s: %s", s.Rule, s.Reason)

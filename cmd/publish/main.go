@@ -24,7 +24,7 @@ type program struct {
 	Store       string    `short:"s" placeholder:"STORE" help:"A directory, or a URL: s3://, gs://, azblob://, or https:// to read only."`
 	Concurrency int       `default:"16" help:"Files to move at once."`
 	Bandwidth   cli.Bytes `placeholder:"RATE" help:"Bytes per second to move at most, such as 20MB."`
-	Memory      cli.Bytes `placeholder:"SIZE" help:"Memory past which DuckDB spills to the temporary directory, for each edition. The default is 80% of it."`
+	Memory      cli.Bytes `placeholder:"SIZE" help:"Memory past which DuckDB spills to the temporary directory, for each edition. The default is 80% of the machine's."`
 	NoPacks     bool      `help:"Write no packs beside the plain files."`
 	Cache       string    `placeholder:"DIR" help:"Where to keep a bucket's leaves between runs, or off. The default is under the user's cache directory."`
 	SignKey     string    `placeholder:"FILE" help:"Sign with this minisign key. Its password is asked for, or taken from EDITIONSYNC_SIGN_PASSWORD."`

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -50,13 +51,17 @@ func printOutcome(page *cli.Page, out publisher.Outcome) {
 
 // printMoves gives a release time a line of its own, for 80 columns.
 func printMoves(page *cli.Page, moves []publisher.Move) {
-	var until edition.Time
-	for _, move := range slices.SortedStableFunc(slices.Values(moves), func(a, b publisher.Move) int { return cmp.Compare(a.ReleaseAt, b.ReleaseAt) }) {
-		if move.ReleaseAt != until {
-			until = move.ReleaseAt
+	byTime := map[edition.Time][]publisher.Move{}
+	for _, move := range moves {
+		byTime[move.ReleaseAt] = append(byTime[move.ReleaseAt], move)
+	}
+	for _, until := range slices.Sorted(maps.Keys(byTime)) {
+		if until != "" {
 			page.Line("  until %s:", until)
 		}
-		page.Row("  "+move.Product, move.Edition, string(cmp.Or(move.From, "new")+" → "+cmp.Or(move.To, "forgotten")))
+		cli.List(page, byTime[until], func(move publisher.Move) {
+			page.Row("  "+move.Product, move.Edition, string(cmp.Or(move.From, "new")+" → "+cmp.Or(move.To, "forgotten")))
+		})
 	}
 }
 
@@ -66,9 +71,7 @@ func section[T any](page *cli.Page, heading string, items []T, print func(T)) {
 		page.Line("")
 		page.Line("%s", heading)
 	}
-	for _, item := range items {
-		print(item)
-	}
+	cli.List(page, items, print)
 }
 
 // would words a result for a real or a dry run.

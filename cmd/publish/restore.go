@@ -94,7 +94,9 @@ func printRestored(page *cli.Page, r publisher.Restored) {
 		page.Row(fmt.Sprint("  ", v.Seq), v.CreatedAt, v.Kind, v.Reason)
 	})
 	if slices.ContainsFunc(r.Products, func(s publisher.Shift) bool { return s.From != "" }) {
-		section(page, "products that change edition:", r.Products, func(s publisher.Shift) {
+		// Those that go down come first, since a screen shows only the start of a long list.
+		shifts := slices.SortedStableFunc(slices.Values(r.Products), func(a, b publisher.Shift) int { return len(a.To) - len(b.To) })
+		section(page, "products that change edition:", shifts, func(s publisher.Shift) {
 			page.Row("  "+s.Product, cmp.Or(s.From, "none"))
 			page.Row("  →", cmp.Or(s.To, "none"))
 		})

@@ -42,12 +42,12 @@ func printStatus(page *cli.Page, s publisher.Status) {
 	if len(marks) > 0 {
 		page.Row("stale", cli.Count(len(marks), "edition")+"; see: publish doctor")
 	}
-	// What is about to change comes first, since thousands of live editions may follow.
-	var live [][]any
+	// What is about to change or is down comes first, since thousands of live editions may follow.
+	var down, live [][]any
 	waiting := map[edition.Time][][]any{}
 	for _, product := range s.Products {
 		if len(product.Live) == 0 && len(product.Embargoed) == 0 {
-			live = append(live, []any{product.Product, "-", "-", "none live"})
+			down = append(down, []any{product.Product, "-", "-", "none live"})
 		}
 		for _, r := range product.Live {
 			live = append(live, []any{product.Product, r.EditionID, r.SchemaVersion, "live" + marks[r.EditionID]})
@@ -64,11 +64,9 @@ func printStatus(page *cli.Page, s publisher.Status) {
 		}
 		section(page, cli.Count(len(waiting[at]), "edition")+" embargoed until "+until+":", waiting[at], row)
 	}
-	if len(live) > 0 {
+	if live = append(down, live...); len(live) > 0 {
 		page.Line("")
 		page.Row("PRODUCT", "EDITION", "SCHEMA", "STATE")
 	}
-	for _, cells := range live {
-		row(cells)
-	}
+	cli.List(page, live, row)
 }

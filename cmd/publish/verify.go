@@ -50,12 +50,8 @@ func (v verifyVerb) Run(app *cli.App, p *program) error {
 			return err
 		}
 		err = app.Result(report, func(page *cli.Page) {
-			for _, f := range report.Findings {
-				page.Line("%s: %s", f.Key, f.Problem)
-			}
-			for _, f := range report.Unchecked {
-				page.Line("%s: its contents were not checked: %s", f.Key, f.Problem)
-			}
+			cli.List(page, report.Findings, func(f verify.Finding) { page.Line("%s: %s", f.Key, f.Problem) })
+			cli.List(page, report.Unchecked, func(f verify.Finding) { page.Line("%s: its contents were not checked: %s", f.Key, f.Problem) })
 			if report.Downloaded < report.Files {
 				page.Line("read %s; %d by size alone, for want of a digest in the store", cli.Count(report.Downloaded, "file"), report.SizeOnly)
 			}

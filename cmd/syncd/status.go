@@ -67,7 +67,5 @@ func printStatus(page *cli.Page, s mirror.Status) {
 		page.Line("")
 		page.Row("PRODUCT", "EDITION")
 	}
-	for _, product := range slices.Sorted(maps.Keys(s.Products)) {
-		page.Row(product, s.Products[product])
-	}
+	cli.List(page, slices.Sorted(maps.Keys(s.Products)), func(product string) { page.Row(product, s.Products[product]) })
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/editionsync/editionsync/internal/cli"
 	"github.com/editionsync/editionsync/internal/mirror"
 	"github.com/editionsync/editionsync/transfer"
+	"github.com/editionsync/editionsync/verify"
 )
 
 type verifyVerb struct {
@@ -42,9 +43,7 @@ func (v verifyVerb) Run(app *cli.App, p *program) error {
 		err = fmt.Errorf("%w in %s\nrepair it with: syncd verify --repair --dir %[2]s", cli.ErrDamage, p.Dir)
 	}
 	return errors.Join(app.Result(result, func(page *cli.Page) {
-		for _, f := range audit.Findings {
-			page.Line("%s: %s", f.Key, f.Problem)
-		}
+		cli.List(page, audit.Findings, func(f verify.Finding) { page.Line("%s: %s", f.Key, f.Problem) })
 		page.Line("checked %s; %s", cli.Count(audit.Products, "product"), cli.Count(len(audit.Findings), "finding"))
 		if result.Repaired {
 			page.Line("repaired %s", cli.Count(len(audit.Damaged), "product"))

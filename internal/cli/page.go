@@ -11,6 +11,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
+	"golang.org/x/term"
 
 	"github.com/editionsync/editionsync/internal/document"
 )
@@ -25,7 +26,7 @@ func (a *App) Result(value any, text func(*Page)) (err error) {
 			return err
 		}
 	} else {
-		out = render(text)
+		out = render(text, term.IsTerminal(int(os.Stdout.Fd())))
 	}
 	_, err = os.Stdout.Write(out)
 	return err
@@ -33,11 +34,14 @@ func (a *App) Result(value any, text func(*Page)) (err error) {
 
 // A Page is text for a terminal. Whatever it is given stays text: a catalog cannot move the
 // cursor, or start a line of its own.
-type Page struct{ w *tabwriter.Writer }
+type Page struct {
+	w        *tabwriter.Writer
+	onScreen bool
+}
 
-func render(text func(*Page)) []byte {
+func render(text func(*Page), onScreen bool) []byte {
 	var out bytes.Buffer
-	page := &Page{tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)}
+	page := &Page{tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0), onScreen}
 	text(page)
 	_ = page.w.Flush() // writing to memory cannot fail
 	return out.Bytes()
@@ -53,6 +57,23 @@ func (p *Page) Row(cells ...any) {
 		texts[i] = plain(fmt.Sprint(cell))
 	}
 	_, _ = fmt.Fprintln(p.w, strings.TrimRight(strings.Join(texts, "\t"), "\t"))
+}
+
+// On a screen, a list of more than longList items shows its first shortList.
+const longList, shortList = 40, 10
+
+// List adds items. A long list is cut short on a screen, where it would push the rest out of sight, but never in a pipe.
+func List[T any](p *Page, items []T, add func(T)) {
+	shown := items
+	if p.onScreen && len(items) > longList {
+		shown = items[:shortList]
+	}
+	for _, item := range shown {
+		add(item)
+	}
+	if more := len(items) - len(shown); more > 0 {
+		p.Line("  and %s more; to see all, pipe this into less", humanize.Comma(int64(more)))
+	}
 }
 
 // plain spells out the characters that a terminal would act on.

@@ -76,8 +76,10 @@ func Verify(ctx context.Context, dir string) (Audit, error) {
 		findings, err := a.product(ctx, g, product)
 		// A release may have replaced what we were reading, and cleaned up behind us.
 		for err == nil && len(findings) > 0 {
-			before := g.N
-			if _, g, err = l.inspect(); err != nil || g.N == before {
+			if link, _ := os.Readlink(l.live()); link == generationTarget(g.N) {
+				break
+			}
+			if _, g, err = l.inspect(); err != nil {
 				break
 			}
 			if findings = nil; g.Links[product].Edition != "" {

@@ -1,6 +1,7 @@
 package mirror
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -167,8 +168,8 @@ func (f *fetcher) poke() {
 // A census is the state of all jobs at one instant.
 type census struct {
 	ready   map[string]wish // by manifest hash
-	failed  []job
-	pending [purposes]int // jobs that have neither finished nor failed
+	failed  []job           // oldest first, so that the few which are shown stay the same while more fail
+	pending [purposes]int   // jobs that have neither finished nor failed
 }
 
 func (f *fetcher) census() census {
@@ -185,6 +186,9 @@ func (f *fetcher) census() census {
 			c.pending[j.purpose]++
 		}
 	}
+	slices.SortFunc(c.failed, func(a, b job) int {
+		return cmp.Or(a.failure.since.Compare(b.failure.since), cmp.Compare(a.Manifest, b.Manifest))
+	})
 	return c
 }
 

@@ -1,9 +1,12 @@
 package mirror_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"log/slog"
 	"os"
 	"slices"
 	"strings"
@@ -219,4 +222,31 @@ func TestGenerationDueForRemovalNeverLendsItsNumber(t *testing.T) {
 	eventually(t, "the old generation goes", func() bool { _, err := os.Stat(h.path("generations/1")); return err != nil })
 	stop()
 	h.serves(e)
+}
+
+func TestManyBrokenProductsDoNotFloodTheLog(t *testing.T) {
+	t.Parallel()
+	c := newCatalog(t)
+	var editions []built
+	for i := range 150 {
+		editions = append(editions, c.Next(fmt.Sprint("p", i)))
+	}
+	c.release(editions...)
+	for _, e := range editions {
+		check(t, os.Remove(c.path(e.Ref().ManifestKey())))
+	}
+	var log bytes.Buffer
+	h := c.host()
+	h.Log, h.Concurrency, h.Now = slog.New(slog.NewTextHandler(&log, nil)), 1, time.Now
+	h.onCall = func(_ storetest.Call, run func() error) error {
+		time.Sleep(time.Millisecond) // so that they fail over many turns
+		return run()
+	}
+	wantError(t, h.once(), "is missing")
+	if problems := h.status().Problems; len(problems) != 51 || problems[50] != "and 100 more" {
+		t.Errorf("the status has %d problems, and the last is %q", len(problems), problems[len(problems)-1])
+	}
+	if lines := strings.Count(log.String(), "\n"); lines != 51 {
+		t.Errorf("the log has %d lines, want 50 problems and one for the rest", lines)
+	}
 }

@@ -136,20 +136,21 @@ func (m *Mirror) report(out outcome, jobs census) {
 	}
 }
 
-// logNew spells out errors, and logs those that were not there before.
+// logNew spells out the first errors, and logs those that were not there before.
 func (m *Mirror) logNew(message string, errs []error, before []string) []string {
-	texts := []string{}
+	texts, seen := []string{}, map[string]bool{}
 	for _, err := range errs {
-		texts = append(texts, explain(err))
+		text := explain(err)
+		if !seen[text] && len(texts) < maxProblems {
+			if texts = append(texts, text); !slices.Contains(before, text) {
+				m.Log.Warn(message, "problem", text)
+			}
+		}
+		seen[text] = true
 	}
-	slices.Sort(texts)
-	texts = slices.Compact(texts)
-	if extra := len(texts) - maxProblems; extra > 0 {
-		texts = append(texts[:maxProblems], fmt.Sprintf("and %d more", extra))
-	}
-	for _, text := range texts {
-		if !slices.Contains(before, text) {
-			m.Log.Warn(message, "problem", text)
+	if extra := len(seen) - maxProblems; extra > 0 {
+		if texts = append(texts, fmt.Sprintf("and %d more", extra)); len(before) <= maxProblems {
+			m.Log.Warn(message, "problem", "there are more, which are counted in the status and not logged")
 		}
 	}
 	return texts
