@@ -4,13 +4,10 @@ import (
 	"encoding/json"
 	"maps"
 	"os"
-	"os/exec"
 	"regexp"
-	"strings"
 	"testing"
 
 	"github.com/editionsync/editionsync/internal/catalogtest"
-	"github.com/editionsync/editionsync/internal/storetest"
 )
 
 func TestExitCodesTellFailureUsageAndRefusalApart(t *testing.T) {
@@ -77,23 +74,6 @@ func TestEveryVerbHasHelpWithAnExample(t *testing.T) {
 		for _, verb := range verbs {
 			d.says(d.run(program, verb[1], "--help"), "Example", "  "+program+" ", "--json")
 		}
-	}
-}
-
-func TestTheDemoShowsTheLinkMoveAndAnObservation(t *testing.T) {
-	d := newDesk(t)
-	demo := exec.Command("sh", "../scripts/demo.sh", d.path("demo"))
-	demo.Env = append(storetest.Env(), append(d.env, "BIN="+binDir)...)
-	out, err := demo.CombinedOutput()
-	if err != nil {
-		t.Fatalf("%v\n%s", err, out)
-	}
-	links := regexp.MustCompile(`(?m)^\.\./\.\./products/cpi/(.*)$`).FindAllStringSubmatch(string(out), -1)
-	if len(links) != 2 || links[0][1] == links[1][1] || links[1][1] != string(d.live("demo/host", "cpi")) {
-		t.Errorf("the links are %v in:\n%s", links, out)
-	}
-	if strings.Count(string(out), "OBS_VALUE\n") != 2 {
-		t.Errorf("want two answers in:\n%s", out)
 	}
 }
 

@@ -63,8 +63,10 @@ func TestAHostShowsItsHealthAndNothingOfAnEmbargo(t *testing.T) {
 	}
 	d.shows(url+"/metrics", `editionsync_problems{cause="store"} 1`)
 	wantCodes(200, 503)
-	d.run("publish", "init")
-	d.add("store", builder.Next("cpi"))
+	// The store appears whole, since a host that had found it empty would not look again for an hour.
+	d.run("publish", "-s", "unmounted", "init")
+	d.add("unmounted", builder.Next("cpi"))
+	catalogtest.Must(t, os.Rename(d.path("unmounted"), d.path("store")))
 	few := d.shows(url+"/metrics", "editionsync_serving_seq 1\n", `editionsync_problems{cause="store"} 0`)
 	wantCodes(200, 200)
 

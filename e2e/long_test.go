@@ -4,16 +4,33 @@ package e2e
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
+	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/editionsync/editionsync/internal/catalogtest"
+	"github.com/editionsync/editionsync/internal/storetest"
 )
 
 // These need no server, and are too slow for make test.
 
-func TestIntegrationAReaderNeverFailsOrMixesVersionsThroughAHundredReleases(t *testing.T) {
-	readThrough(t, 100)
+func TestIntegrationTheDemoShowsTheLinkMoveAndAnObservation(t *testing.T) {
+	d := newDesk(t)
+	demo := exec.Command("sh", "../scripts/demo.sh", d.path("demo"))
+	demo.Env = append(storetest.Env(), append(d.env, "BIN="+binDir)...)
+	out, err := demo.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	links := regexp.MustCompile(`(?m)^\.\./\.\./products/cpi/(.*)$`).FindAllStringSubmatch(string(out), -1)
+	if len(links) != 2 || links[0][1] == links[1][1] || links[1][1] != string(d.live("demo/host", "cpi")) {
+		t.Errorf("the links are %v in:\n%s", links, out)
+	}
+	if strings.Count(string(out), "OBS_VALUE\n") != 2 {
+		t.Errorf("want two answers in:\n%s", out)
+	}
 }
 
 // A key with a password takes seconds and a gigabyte to open, on purpose.

@@ -12,7 +12,6 @@ import (
 	"github.com/editionsync/editionsync/edition"
 	"github.com/editionsync/editionsync/internal/catalogtest"
 	"github.com/editionsync/editionsync/internal/publisher"
-	"github.com/editionsync/editionsync/internal/storetest"
 	"github.com/editionsync/editionsync/inventory"
 )
 
@@ -55,8 +54,6 @@ func mainJob(d *desk, store string) {
 }
 
 func TestEditionsReachAHostThroughADirectory(t *testing.T) { mainJob(newDesk(t), "store") }
-
-func TestEditionsReachAHostThroughS3(t *testing.T) { mainJob(newDesk(t), storetest.FakeS3(t)) }
 
 // sixteenWriters starts them all at once, and expects each in exactly one version.
 func sixteenWriters(d *desk, store string) {

@@ -1,3 +1,5 @@
+//go:build integration
+
 package e2e
 
 import (
@@ -22,9 +24,8 @@ type promise struct {
 	rows    string
 }
 
-func TestAReaderNeverFailsOrMixesVersionsThroughTenReleases(t *testing.T) { readThrough(t, 10) }
-
-func readThrough(t *testing.T, releases int) {
+func TestIntegrationAReaderNeverFailsOrMixesVersionsThroughAHundredReleases(t *testing.T) {
+	const releases = 100
 	d := newDesk(t)
 	products := []string{"cpi", "retail", "trade"}
 	// Building is slow, so the releases take turns with three real contents, each under a new id.

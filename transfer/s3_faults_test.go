@@ -70,7 +70,9 @@ func TestS3ErrorsHoldNoCredentials(t *testing.T) {
 		proxy.Inject(func(r *http.Request) storetest.Fault {
 			return storetest.Fault{Status: 400, Code: code, Body: r.Header.Get("Authorization")}
 		})
-		for op, err := range newProbe(t, proxy.Location).everyCall(t.Context(), "key") {
+		p := newProbe(t, proxy.Location)
+		p.Store = transfer.OnPause(p.Store, func(time.Duration) {})
+		for op, err := range p.everyCall(t.Context(), "key") {
 			if text := fmt.Sprint(err); !strings.Contains(text, code) || strings.Contains(text, os.Getenv("AWS_ACCESS_KEY_ID")) {
 				t.Errorf("%s: got %v", op, err)
 			}
