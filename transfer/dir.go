@@ -5,13 +5,14 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"github.com/editionsync/editionsync/internal/interrupt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"syscall"
 	"time"
+
+	"github.com/editionsync/editionsync/internal/interrupt"
 )
 
 // Dir returns the store in a directory, which the first Put creates. Several processes of one

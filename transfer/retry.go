@@ -4,9 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"github.com/editionsync/editionsync/internal/interrupt"
 	"math/rand/v2"
 	"time"
+
+	"github.com/editionsync/editionsync/internal/interrupt"
 )
 
 // A transientError is a fault that the same call may not meet again. Only a back end can tell.

@@ -6,7 +6,6 @@ import (
 	"context"
 	"crypto/md5"
 	"encoding/binary"
-	"github.com/editionsync/editionsync/internal/interrupt"
 	"hash/crc32"
 	"io"
 	"time"
@@ -15,6 +14,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 	"golang.org/x/sync/errgroup"
+
+	"github.com/editionsync/editionsync/internal/interrupt"
 )
 
 const (

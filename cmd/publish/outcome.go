@@ -45,8 +45,13 @@ func printOutcome(page *cli.Page, out publisher.Outcome) {
 		page.Line("nothing to do at version %d", out.Seq)
 		return
 	}
+	if out.DryRun {
+		page.Brief()
+	}
 	page.Line("%s version %d", would(out.DryRun, "wrote", "write"), out.Seq)
-	printMoves(page, out.Moves)
+	if printMoves(page, out.Moves); len(out.Moves) > maxMoves {
+		page.Line("%s in version %d", cli.Count(len(out.Moves), "change"), out.Seq) // its first line may have scrolled away
+	}
 }
 
 // printMoves gives a release time a line of its own, for 80 columns.

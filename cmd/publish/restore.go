@@ -87,6 +87,9 @@ func printRestored(page *cli.Page, r publisher.Restored) {
 	if r.Embargo {
 		page.Line("the catalog's embargo is on, until: publish embargo off")
 	}
+	if r.DryRun {
+		page.Brief()
+	}
 	if r.ToCopy > 0 {
 		page.Line("%s %s from the backup", would(r.DryRun, "copied", "copy"), cli.Size(r.ToCopy))
 	}

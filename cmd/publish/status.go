@@ -23,6 +23,7 @@ func (statusVerb) Run(app *cli.App, p *program) error {
 }
 
 func printStatus(page *cli.Page, s publisher.Status) {
+	page.Brief()
 	page.Row("catalog", s.CatalogID)
 	if s.Seq == 0 {
 		page.Row("version", "none yet")

@@ -50,6 +50,7 @@ func (v verifyVerb) Run(app *cli.App, p *program) error {
 			return err
 		}
 		err = app.Result(report, func(page *cli.Page) {
+			page.Brief()
 			cli.List(page, report.Findings, func(f verify.Finding) { page.Line("%s: %s", f.Key, f.Problem) })
 			cli.List(page, report.Unchecked, func(f verify.Finding) { page.Line("%s: its contents were not checked: %s", f.Key, f.Problem) })
 			if report.Downloaded < report.Files {

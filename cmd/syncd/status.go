@@ -25,6 +25,7 @@ func (statusVerb) Run(app *cli.App, p *program) error {
 }
 
 func printStatus(page *cli.Page, s mirror.Status) {
+	page.Brief()
 	page.Row("syncd", map[bool]string{true: "running", false: "not running"}[s.Running])
 	page.Row("store", s.Store)
 	page.Row("catalog", cmp.Or(s.CatalogID, "not seen yet"))

@@ -43,6 +43,9 @@ func (v verifyVerb) Run(app *cli.App, p *program) error {
 		err = fmt.Errorf("%w in %s\nrepair it with: syncd verify --repair --dir %[2]s", cli.ErrDamage, p.Dir)
 	}
 	return errors.Join(app.Result(result, func(page *cli.Page) {
+		if !v.Repair {
+			page.Brief()
+		}
 		cli.List(page, audit.Findings, func(f verify.Finding) { page.Line("%s: %s", f.Key, f.Problem) })
 		page.Line("checked %s; %s", cli.Count(audit.Products, "product"), cli.Count(len(audit.Findings), "finding"))
 		if result.Repaired {

@@ -35,13 +35,13 @@ func (a *App) Result(value any, text func(*Page)) (err error) {
 // A Page is text for a terminal. Whatever it is given stays text: a catalog cannot move the
 // cursor, or start a line of its own.
 type Page struct {
-	w        *tabwriter.Writer
-	onScreen bool
+	w               *tabwriter.Writer
+	onScreen, brief bool
 }
 
 func render(text func(*Page), onScreen bool) []byte {
 	var out bytes.Buffer
-	page := &Page{tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0), onScreen}
+	page := &Page{w: tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0), onScreen: onScreen}
 	text(page)
 	_ = page.w.Flush() // writing to memory cannot fail
 	return out.Bytes()
@@ -62,10 +62,14 @@ func (p *Page) Row(cells ...any) {
 // On a screen, a list of more than longList items shows its first shortList.
 const longList, shortList = 40, 10
 
-// List adds items. A long list is cut short on a screen, where it would push the rest out of sight, but never in a pipe.
+// Brief lets long lists be cut short on a screen, where they would push the rest out of sight.
+// It is for a command that changed nothing, since only that can be run again to see them whole.
+func (p *Page) Brief() { p.brief = p.onScreen }
+
+// List adds items.
 func List[T any](p *Page, items []T, add func(T)) {
 	shown := items
-	if p.onScreen && len(items) > longList {
+	if p.brief && len(items) > longList {
 		shown = items[:shortList]
 	}
 	for _, item := range shown {

@@ -2,10 +2,11 @@ package mirror
 
 import (
 	"context"
-	"github.com/editionsync/editionsync/internal/interrupt"
 	"time"
 
 	"golang.org/x/time/rate"
+
+	"github.com/editionsync/editionsync/internal/interrupt"
 )
 
 // scrub hashes what is served, slowly and for ever, and marks the products that are damaged.
