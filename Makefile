@@ -27,9 +27,9 @@ docs: build
 demo: build
 	sh scripts/demo.sh
 
-# make lint runs go vet.
+# make lint runs go vet. -count=1 spares Go a record of every file that the tests open.
 test:
-	go test -vet=off -timeout $(TIMEOUT) ./...
+	go test -vet=off -count=1 -timeout $(TIMEOUT) ./...
 
 # The packages in which goroutines share memory. The rest run other processes, or spend their time in DuckDB.
 race:

@@ -6,14 +6,15 @@ import (
 	"testing"
 
 	"github.com/editionsync/editionsync/internal/storetest"
+	"github.com/editionsync/editionsync/internal/storetest/fakegcs"
 )
 
 func TestIntegrationEditionsReachAHostThroughGCS(t *testing.T) {
-	mainJob(newDesk(t), storetest.FakeGCS(t))
+	mainJob(newDesk(t), fakegcs.New(t))
 }
 
 func TestIntegrationSixteenWritersAllLandOnceInGCS(t *testing.T) {
-	sixteenWriters(newDesk(t), storetest.FakeGCS(t))
+	sixteenWriters(newDesk(t), fakegcs.New(t))
 }
 
 func TestIntegrationEditionsReachAHostThroughAzure(t *testing.T) {

@@ -19,6 +19,7 @@ import (
 
 	"github.com/editionsync/editionsync/edition"
 	"github.com/editionsync/editionsync/internal/storetest"
+	"github.com/editionsync/editionsync/internal/storetest/fakegcs"
 	"github.com/editionsync/editionsync/transfer"
 )
 
@@ -30,7 +31,7 @@ func cloudBackEnd(location string) backEnd {
 	}
 }
 
-func TestFakeGCSConforms(t *testing.T) { conform(t, cloudBackEnd(storetest.FakeGCS(t))) }
+func TestFakeGCSConforms(t *testing.T) { conform(t, cloudBackEnd(fakegcs.New(t))) }
 
 // cloudsAnswering opens a GCS and an Azure store on one handler, and retries without waiting.
 func cloudsAnswering(t *testing.T, handler http.HandlerFunc) (gcs, azure probe) {
@@ -118,7 +119,7 @@ func TestCloudsRefuseNamesThatTheyCannotHold(t *testing.T) {
 
 func TestCloudGCSOutwaitsOneWritePerSecond(t *testing.T) {
 	var waited atomic.Int64
-	p := newProbe(t, storetest.FakeGCSBehind(t, func(w http.ResponseWriter, r *http.Request, gcs http.Handler) {
+	p := newProbe(t, fakegcs.Behind(t, func(w http.ResponseWriter, r *http.Request, gcs http.Handler) {
 		if time.Duration(waited.Load()) < time.Second {
 			_, _ = io.Copy(io.Discard, r.Body)
 			w.WriteHeader(http.StatusTooManyRequests)
@@ -148,7 +149,7 @@ func TestCloudGCSPicksUpARenewedCredentialsFile(t *testing.T) {
 	renew("SECRET")
 	t.Setenv("GOOGLE_APPLICATION_CREDENTIALS", file)
 	t.Setenv("STORAGE_EMULATOR_HOST", "")
-	p := newProbe(t, storetest.FakeGCSBehind(t, func(w http.ResponseWriter, r *http.Request, gcs http.Handler) {
+	p := newProbe(t, fakegcs.Behind(t, func(w http.ResponseWriter, r *http.Request, gcs http.Handler) {
 		if got := r.Header.Get("Authorization"); got != "Bearer good" {
 			t.Errorf("authorized by %q", got)
 		}
@@ -186,7 +187,7 @@ func TestCloudsWaitAsLongAsTheServerAsks(t *testing.T) {
 
 func TestCloudUploadsCarryTheirTypeAndLifetime(t *testing.T) {
 	var stored atomic.Value
-	gcs := newProbe(t, storetest.FakeGCSBehind(t, func(w http.ResponseWriter, r *http.Request, gcs http.Handler) {
+	gcs := newProbe(t, fakegcs.Behind(t, func(w http.ResponseWriter, r *http.Request, gcs http.Handler) {
 		reply := httptest.NewRecorder()
 		gcs.ServeHTTP(reply, r)
 		var object struct{ ContentType, CacheControl string }
@@ -246,7 +247,7 @@ func TestCloudGCSTellsAMissingKeyFromAMissingBucketWithoutListing(t *testing.T) 
 
 func TestCloudGCSReportsATakenNameAsAConflictToARoleThatCannotDelete(t *testing.T) {
 	var denied atomic.Bool
-	p := newProbe(t, storetest.FakeGCSBehind(t, func(w http.ResponseWriter, r *http.Request, gcs http.Handler) {
+	p := newProbe(t, fakegcs.Behind(t, func(w http.ResponseWriter, r *http.Request, gcs http.Handler) {
 		if denied.Load() && r.Method == http.MethodPost {
 			_, _ = io.Copy(io.Discard, r.Body)
 			http.Error(w, `{"error":{"code":403,"message":"Caller does not have storage.objects.delete access"}}`, http.StatusForbidden)

@@ -1,4 +1,5 @@
-package storetest
+// Package fakegcs is apart from storetest because it doubles the time to link a test.
+package fakegcs
 
 import (
 	"net/http"
@@ -8,15 +9,17 @@ import (
 	"github.com/fsouza/fake-gcs-server/fakestorage"
 )
 
-// FakeGCS returns the location of an empty store in a GCS server that runs in this process
+const bucket = "catalogs"
+
+// New returns the location of an empty store in a GCS server that runs in this process
 // until the test ends. It checks no credentials.
-func FakeGCS(t testing.TB) string {
+func New(t testing.TB) string {
 	t.Helper()
-	return FakeGCSBehind(t, func(w http.ResponseWriter, r *http.Request, gcs http.Handler) { gcs.ServeHTTP(w, r) })
+	return Behind(t, func(w http.ResponseWriter, r *http.Request, gcs http.Handler) { gcs.ServeHTTP(w, r) })
 }
 
-// FakeGCSBehind is FakeGCS with every request going to front, which may answer it or pass it on.
-func FakeGCSBehind(t testing.TB, front func(w http.ResponseWriter, r *http.Request, gcs http.Handler)) string {
+// Behind is New with every request going to front, which may answer it or pass it on.
+func Behind(t testing.TB, front func(w http.ResponseWriter, r *http.Request, gcs http.Handler)) string {
 	t.Helper()
 	fake, err := fakestorage.NewServerWithOptions(fakestorage.Options{NoListener: true})
 	if err != nil {
