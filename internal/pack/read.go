@@ -26,6 +26,8 @@ type Unpacker struct {
 	// Base is the edition that a delta copies from, and BasePath the place of each of its files.
 	Base     edition.Sealed
 	BasePath func(edition.File) string
+
+	resumed bool // an earlier run left a file, so some parts may be in place
 }
 
 // partsAtOnce is for one pack. For all of them together, ranges bounds the requests and frames, and slots the decoded parts.
@@ -35,6 +37,7 @@ var (
 	ranges  = make(chan struct{}, 12)
 	slots   = make(chan struct{}, 8)
 	buffers = sync.Pool{New: func() any { return new([partSize]byte) }}
+	frames  = sync.Pool{New: func() any { return new([]byte) }}
 )
 
 // Unpack reads the pack at key. The error matches transfer.ErrAbsent if there is none, and then no file was touched.
@@ -50,7 +53,7 @@ func (u Unpacker) Unpack(ctx context.Context, key string) error {
 		err = x.check(u.Edition, u.Base)
 	}
 	if err == nil {
-		err = u.create()
+		u.resumed, err = u.create()
 	}
 	// The first request goes on for as long as it has whole parts.
 	for err == nil && len(x.Parts) > 0 && offset+x.Parts[0].Size <= firstSpan {
@@ -72,17 +75,18 @@ func (u Unpacker) Unpack(ctx context.Context, key string) error {
 }
 
 // create gives each file its size. All that no extent fills stays a hole.
-func (u Unpacker) create() error {
+func (u Unpacker) create() (resumed bool, _ error) {
 	for i, path := range u.Paths {
-		f, _, err := durable.Reopen(path, durable.Writable)
+		f, have, err := durable.Reopen(path, durable.Writable)
 		if err != nil {
-			return err
+			return false, err
 		}
 		if err := errors.Join(f.Truncate(u.Edition.Files[i].Size), f.Close()); err != nil {
-			return err
+			return false, err
 		}
+		resumed = resumed || have > 0
 	}
-	return nil
+	return resumed, nil
 }
 
 func (u Unpacker) wants(e extent) bool { return u.Paths[int(e.file())] != "" }
@@ -94,7 +98,7 @@ func (u Unpacker) fetchParts(ctx context.Context, key string, parts []part, offs
 		span := transfer.Span{Offset: offset, Length: p.Size}
 		offset += p.Size
 		group.Go(func() error {
-			if ctx.Err() != nil || !slices.ContainsFunc(p.Extents, u.wants) || u.has(p) {
+			if ctx.Err() != nil || !slices.ContainsFunc(p.Extents, u.wants) || (u.resumed && u.has(p)) {
 				return ctx.Err()
 			}
 			select {
@@ -154,7 +158,10 @@ func copyExtent(w io.Writer, path string, e extent) error {
 
 // place reads a part from r, and writes its extents.
 func (u Unpacker) place(ctx context.Context, p part, r io.Reader) error {
-	frame := make([]byte, p.Size)
+	room := frames.Get().(*[]byte)
+	defer frames.Put(room)
+	*room = slices.Grow((*room)[:0], int(p.Size))
+	frame := (*room)[:p.Size]
 	if _, err := io.ReadFull(r, frame); err != nil {
 		return err
 	}
