@@ -8,8 +8,6 @@ import (
 	"encoding/binary"
 	"hash/crc32"
 	"io"
-	"slices"
-	"sync"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -27,8 +25,6 @@ const (
 	partBudget     = 48 << 20 // for the parts in memory, over all uploads to one store
 	abortTimeout   = 10 * time.Second
 )
-
-var partBuffers = sync.Pool{New: func() any { return new([]byte) }}
 
 func (s *s3Store) putInParts(ctx context.Context, u s3Upload) error {
 	create := &s3.CreateMultipartUploadInput{
@@ -81,9 +77,8 @@ func (s *s3Store) sendParts(ctx context.Context, u s3Upload, id *string) ([]type
 			if err := s.partMemory.Acquire(ctx, weight); err != nil {
 				return err
 			}
-			data, size := partBuffers.Get().(*[]byte), int(min(partSize, u.size-int64(i)*partSize))
-			*data = slices.Grow((*data)[:0], size)[:size]
-			if _, err := io.ReadFull(u.body, *data); err != nil {
+			data := make([]byte, min(partSize, u.size-int64(i)*partSize))
+			if _, err := io.ReadFull(u.body, data); err != nil {
 				s.partMemory.Release(weight)
 				return err
 			}
@@ -99,8 +94,7 @@ func (s *s3Store) sendParts(ctx context.Context, u s3Upload, id *string) ([]type
 }
 
 // sendPart has its own retries, so that one fault does not cost the parts that have arrived.
-func (s *s3Store) sendPart(ctx context.Context, u s3Upload, id *string, number int32, buffer *[]byte) (types.CompletedPart, error) {
-	data, attempts := *buffer, 0
+func (s *s3Store) sendPart(ctx context.Context, u s3Upload, id *string, number int32, data []byte) (types.CompletedPart, error) {
 	in := s3.UploadPartInput{
 		Bucket: &s.at.bucket, Key: s.name(u.key), UploadId: id, PartNumber: &number, ContentLength: aws.Int64(int64(len(data))),
 	}
@@ -112,7 +106,6 @@ func (s *s3Store) sendPart(ctx context.Context, u s3Upload, id *string, number i
 	}
 	part := types.CompletedPart{PartNumber: &number, ChecksumCRC32C: in.ChecksumCRC32C}
 	err := retryStore{pause: interrupt.Sleep}.repeat(ctx, func() error {
-		attempts++
 		ctx, dog := watch(ctx, s.stallTimeout, true)
 		in.Body = watchedSource{io.NopCloser(bytes.NewReader(data)), dog}
 		out, err := s.client.UploadPart(ctx, &in, unsignedBody)
@@ -122,8 +115,5 @@ func (s *s3Store) sendPart(ctx context.Context, u s3Upload, id *string, number i
 		part.ETag = out.ETag
 		return nil
 	})
-	if err == nil && attempts == 1 { // net/http may still be reading the body of a request that failed
-		partBuffers.Put(buffer)
-	}
 	return part, err
 }

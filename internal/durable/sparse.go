@@ -49,13 +49,6 @@ func (w *sparseWriter) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// StartFlush has the disk begin on a large file of this size, so that the sync to come is short. It promises nothing.
-func (f *File) StartFlush(size int64) {
-	if size >= flushEvery {
-		startFlush(f.f)
-	}
-}
-
 // SparseReader reads the first size bytes of f, and makes up the zeros of its holes. Reading those
 // from the kernel would fill the page cache with them, and take longer than hashing them.
 func SparseReader(f *os.File, size int64) io.Reader { return &sparseReader{f: f, size: size} }

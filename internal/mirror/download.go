@@ -47,7 +47,7 @@ func fill(ctx context.Context, store transfer.Getter, key string, f edition.File
 	if err := pour(ctx, progress, edition.CheckedReader(whole, key, f.Size, f.Digests)); err != nil {
 		return err
 	}
-	if file.StartFlush(f.Size); have == f.Size {
+	if have == f.Size {
 		return nil
 	}
 	return file.Truncate(f.Size) // a file may end in a hole

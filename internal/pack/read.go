@@ -26,8 +26,6 @@ type Unpacker struct {
 	// Base is the edition that a delta copies from, and BasePath the place of each of its files.
 	Base     edition.Sealed
 	BasePath func(edition.File) string
-
-	resumed bool // an earlier run left a file, so some parts may be in place
 }
 
 // partsAtOnce is for one pack. For all of them together, ranges bounds the requests and frames, and slots the decoded parts.
@@ -37,7 +35,6 @@ var (
 	ranges  = make(chan struct{}, 12)
 	slots   = make(chan struct{}, 8)
 	buffers = sync.Pool{New: func() any { return new([partSize]byte) }}
-	frames  = sync.Pool{New: func() any { return new([]byte) }}
 )
 
 // Unpack reads the pack at key. The error matches transfer.ErrAbsent if there is none, and then no file was touched.
@@ -53,7 +50,7 @@ func (u Unpacker) Unpack(ctx context.Context, key string) error {
 		err = x.check(u.Edition, u.Base)
 	}
 	if err == nil {
-		u.resumed, err = u.create()
+		err = u.create()
 	}
 	// The first request goes on for as long as it has whole parts.
 	for err == nil && len(x.Parts) > 0 && offset+x.Parts[0].Size <= firstSpan {
@@ -75,18 +72,17 @@ func (u Unpacker) Unpack(ctx context.Context, key string) error {
 }
 
 // create gives each file its size. All that no extent fills stays a hole.
-func (u Unpacker) create() (resumed bool, _ error) {
+func (u Unpacker) create() error {
 	for i, path := range u.Paths {
-		f, have, err := durable.Reopen(path, durable.Writable)
+		f, _, err := durable.Reopen(path, durable.Writable)
 		if err != nil {
-			return false, err
+			return err
 		}
 		if err := errors.Join(f.Truncate(u.Edition.Files[i].Size), f.Close()); err != nil {
-			return false, err
+			return err
 		}
-		resumed = resumed || have > 0
 	}
-	return resumed, nil
+	return nil
 }
 
 func (u Unpacker) wants(e extent) bool { return u.Paths[int(e.file())] != "" }
@@ -98,7 +94,7 @@ func (u Unpacker) fetchParts(ctx context.Context, key string, parts []part, offs
 		span := transfer.Span{Offset: offset, Length: p.Size}
 		offset += p.Size
 		group.Go(func() error {
-			if ctx.Err() != nil || !slices.ContainsFunc(p.Extents, u.wants) || (u.resumed && u.has(p)) {
+			if ctx.Err() != nil || !slices.ContainsFunc(p.Extents, u.wants) || u.has(p) {
 				return ctx.Err()
 			}
 			select {
@@ -158,10 +154,7 @@ func copyExtent(w io.Writer, path string, e extent) error {
 
 // place reads a part from r, and writes its extents.
 func (u Unpacker) place(ctx context.Context, p part, r io.Reader) error {
-	room := frames.Get().(*[]byte)
-	defer frames.Put(room)
-	*room = slices.Grow((*room)[:0], int(p.Size))
-	frame := (*room)[:p.Size]
+	frame := make([]byte, p.Size)
 	if _, err := io.ReadFull(r, frame); err != nil {
 		return err
 	}
