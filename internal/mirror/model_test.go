@@ -181,8 +181,8 @@ func (m *model) restore(before []version) []version {
 func (m *model) begin() {
 	m.calm.Store(false)
 	for _, h := range m.hosts {
-		h.before = h.links()
-		h.sightings, h.stop = nil, h.run()
+		h.before, h.sightings = h.links(), nil
+		h.stop = h.run()
 	}
 }
 
