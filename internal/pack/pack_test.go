@@ -30,6 +30,13 @@ func unpacker(t testing.TB, b *ct.Builder, store transfer.Getter, e, base ct.Edi
 	return u
 }
 
+func write(t *testing.T, to transfer.Store, from transfer.Getter, m, base edition.Sealed) {
+	built, err := Build(t.Context(), from, m, base)
+	ct.Must(t, err)
+	defer built.Close()
+	ct.Must(t, built.Put(t.Context(), to))
+}
+
 func wantWhole(t *testing.T, u Unpacker, e ct.Edition) {
 	t.Helper()
 	for i, path := range u.Paths {
@@ -51,7 +58,7 @@ func TestRandomFilesComeOutOfAPackAndOfADeltaAsTheyWentIn(t *testing.T) {
 		base := builder.Next("cpi", ct.WithFile("metadata.duckdb", old))
 		e := builder.Next("cpi", ct.WithFile("metadata.duckdb", changed), ct.WithFile("search/empty", nil), ct.WithFile("search/zeros", make([]byte, 5000)))
 		store := transfer.Dir(t.TempDir())
-		ct.Must(t, Write(t.Context(), store, transfer.Dir(builder.Dir), e.Sealed, base.Sealed))
+		write(t, store, transfer.Dir(builder.Dir), e.Sealed, base.Sealed)
 		for _, key := range []string{Key(e.Ref()), DeltaKey(e.Ref())} {
 			u := unpacker(t, builder, store, e, base)
 			ct.Must(t, u.Unpack(t.Context(), key))
@@ -63,7 +70,7 @@ func TestRandomFilesComeOutOfAPackAndOfADeltaAsTheyWentIn(t *testing.T) {
 func TestALargePackComesInPartsAndResumes(t *testing.T) {
 	builder, store := ct.NewBuilder(t), transfer.Dir(t.TempDir())
 	e := builder.Next("cpi", ct.WithFile("metadata.duckdb", ct.Filler("large", 4*partSize)))
-	ct.Must(t, Write(t.Context(), store, transfer.Dir(builder.Dir), e.Sealed, edition.Sealed{}))
+	write(t, store, transfer.Dir(builder.Dir), e.Sealed, edition.Sealed{})
 	var gets atomic.Int64
 	counted := storetest.Intercept(store, func(_ storetest.Call, run func() error) error { gets.Add(1); return run() })
 	u := unpacker(t, builder, counted, e, ct.Edition{})
@@ -99,7 +106,7 @@ func (r *rangeless) Get(ctx context.Context, key string, span transfer.Span) (*t
 func TestAServerThatIgnoresRangesSendsALargePackInTwoRequests(t *testing.T) {
 	builder, store := ct.NewBuilder(t), transfer.Dir(t.TempDir())
 	e := builder.Next("cpi", ct.WithFile("metadata.duckdb", ct.Filler("large", 4*partSize)))
-	ct.Must(t, Write(t.Context(), store, transfer.Dir(builder.Dir), e.Sealed, edition.Sealed{}))
+	write(t, store, transfer.Dir(builder.Dir), e.Sealed, edition.Sealed{})
 	server := &rangeless{Getter: store}
 	u := unpacker(t, builder, server, e, ct.Edition{})
 	ct.Must(t, u.Unpack(t.Context(), Key(e.Ref())))
@@ -112,7 +119,7 @@ func TestADamagedCopyIsNotPacked(t *testing.T) {
 	builder, dir := ct.NewBuilder(t), t.TempDir()
 	e := builder.Next("cpi")
 	ct.Flip(t, filepath.Join(e.Path, "metadata.duckdb"))
-	ct.Must(t, Write(t.Context(), transfer.Dir(dir), transfer.Dir(builder.Dir), e.Sealed, edition.Sealed{}))
+	write(t, transfer.Dir(dir), transfer.Dir(builder.Dir), e.Sealed, edition.Sealed{})
 	if written := ct.Hashes(t, dir); len(written) > 0 {
 		t.Errorf("wrote %v", written)
 	}

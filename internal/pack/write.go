@@ -15,45 +15,81 @@ import (
 	"github.com/editionsync/editionsync/transfer"
 )
 
-// Write puts an edition's pack into a store, and a delta against base if that is much smaller.
-// It reads both editions from the source. base may be the zero Sealed, or missing there.
-func Write(ctx context.Context, to transfer.Store, from transfer.Getter, m, base edition.Sealed) error {
-	full, delta := &builder{index: index{Manifest: m.SHA256}}, &builder{index: index{Manifest: m.SHA256, Base: base.SHA256}}
-	defer full.close()
-	defer delta.close()
+// A Built is an edition's pack, and its delta if that pays, in temporary files. It is empty if the
+// source has no sound copy of the edition.
+type Built struct {
+	full, delta builder
+	objects     []object
+}
+
+type object struct {
+	key     string
+	content transfer.Content
+}
+
+// Build packs an edition, and makes a delta against base if that is much smaller. It reads both
+// editions from the source. base may be the zero Sealed, or missing there.
+func Build(ctx context.Context, from transfer.Getter, m, base edition.Sealed) (*Built, error) {
+	b := &Built{
+		full:  builder{index: index{Manifest: m.SHA256}},
+		delta: builder{index: index{Manifest: m.SHA256, Base: base.SHA256}},
+	}
+	if err := b.fill(ctx, from, m, base); err != nil && !unusable(err) {
+		b.Close()
+		return nil, err
+	}
+	return b, nil
+}
+
+func (b *Built) fill(ctx context.Context, from transfer.Getter, m, base edition.Sealed) error {
 	known, err := blocksOf(ctx, from, base)
 	if err != nil {
 		return err
 	}
 	err = eachBlock(ctx, from, m, func(at extent, block []byte) error {
 		if len(known) == 0 {
-			return full.add(at, block)
+			return b.full.add(at, block)
 		}
 		if old, ok := known[maphash.Bytes(seed, block)]; ok && old.length() == at.length() {
-			delta.copy(at, old)
-			return full.add(at, block)
+			b.delta.copy(at, old)
+			return b.full.add(at, block)
 		}
-		return errors.Join(full.add(at, block), delta.add(at, block))
+		return errors.Join(b.full.add(at, block), b.delta.add(at, block))
 	})
-	if unusable(err) {
-		return nil // the store has the edition, and the source no sound copy of it
-	} else if err != nil {
+	if err != nil {
 		return err
 	}
-	whole, err := full.content()
+	whole, err := b.full.content()
 	if err != nil {
 		return err
 	}
 	if len(known) > 0 {
-		change, err := delta.content()
-		if err == nil && change.Size < whole.Size*3/4 {
-			err = create(ctx, to, DeltaKey(m.Ref()), change)
-		}
+		change, err := b.delta.content()
 		if err != nil {
 			return err
 		}
+		if change.Size < whole.Size*3/4 {
+			b.objects = append(b.objects, object{DeltaKey(m.Ref()), change})
+		}
 	}
-	return create(ctx, to, Key(m.Ref()), whole)
+	b.objects = append(b.objects, object{Key(m.Ref()), whole})
+	return nil
+}
+
+// Put writes what was built into a store.
+func (b *Built) Put(ctx context.Context, to transfer.Store) error {
+	for _, o := range b.objects {
+		if err := create(ctx, to, o.key, o.content); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Close frees the temporary files.
+func (b *Built) Close() {
+	b.full.close()
+	b.delta.close()
 }
 
 // Mark tells hosts that a store has packs.
@@ -132,6 +168,7 @@ type builder struct {
 	index
 	open    part
 	decoded []byte
+	frame   []byte // kept for its capacity
 	spool   *os.File
 	spooled int64
 }
@@ -172,11 +209,11 @@ func (b *builder) flush() (err error) {
 	if len(b.decoded) == 0 {
 		return nil
 	}
-	frame := encoder().EncodeAll(b.decoded, nil)
-	b.open.Size, b.open.CRC32C = int64(len(frame)), crc32.Checksum(b.decoded, castagnoli)
+	b.frame = encoder().EncodeAll(b.decoded, b.frame[:0])
+	b.open.Size, b.open.CRC32C = int64(len(b.frame)), crc32.Checksum(b.decoded, castagnoli)
 	b.Parts, b.spooled = append(b.Parts, b.open), b.spooled+b.open.Size
 	b.open, b.decoded = part{}, b.decoded[:0]
-	_, err = b.spool.Write(frame)
+	_, err = b.spool.Write(b.frame)
 	return err
 }
 
@@ -185,6 +222,7 @@ func (b *builder) content() (c transfer.Content, err error) {
 	if err := b.flush(); err != nil {
 		return c, err
 	}
+	b.decoded, b.frame = nil, nil // many packs may be waiting for their turn to go
 	head, err := b.encode()
 	if err != nil {
 		return c, err

@@ -6,6 +6,8 @@ import (
 	"runtime"
 	"sync"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/editionsync/editionsync/edition"
 	"github.com/editionsync/editionsync/internal/pack"
 )
@@ -21,21 +23,47 @@ func (p *Publisher) newPacker(ctx context.Context) packer {
 	return packer{p, make(chan struct{}, runtime.GOMAXPROCS(0)), sync.OnceValue(func() error { return pack.Mark(ctx, p.Store) })}
 }
 
-func (p packer) write(ctx context.Context, u upload, base edition.Sealed) error {
+// beside builds an edition's pack while plain uploads its files. The pack goes only after those have.
+func (p packer) beside(ctx context.Context, u upload, base edition.Sealed, plain func(context.Context) error) error {
 	if p.NoPacks {
-		return nil
+		return plain(ctx)
 	}
-	p.slots <- struct{}{}
-	defer func() { <-p.slots }()
+	var built *pack.Built
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.Go(func() error { return plain(groupCtx) })
+	group.Go(func() (err error) {
+		built, err = p.build(groupCtx, u, base)
+		return u.packError(err)
+	})
+	err := group.Wait()
+	if built != nil {
+		defer built.Close()
+	}
+	if err != nil {
+		return err
+	}
+	if err := p.mark(); err != nil {
+		return u.packError(err)
+	}
+	return u.packError(built.Put(ctx, p.Store))
+}
+
+func (p packer) build(ctx context.Context, u upload, base edition.Sealed) (*pack.Built, error) {
+	select {
+	case p.slots <- struct{}{}:
+		defer func() { <-p.slots }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
 	if base.Manifest != nil && base.EditionID != u.sealed.Previous {
 		base = edition.Sealed{}
 	}
-	err := p.mark()
+	return pack.Build(ctx, u.from, u.sealed, base)
+}
+
+func (u upload) packError(err error) error {
 	if err == nil {
-		err = pack.Write(ctx, p.Store, u.from, u.sealed, base)
+		return nil
 	}
-	if err != nil {
-		return fmt.Errorf("pack %s (--no-packs does without): %w", u.sealed.Ref(), err)
-	}
-	return nil
+	return fmt.Errorf("pack %s (--no-packs does without): %w", u.sealed.Ref(), err)
 }

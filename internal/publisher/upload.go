@@ -52,10 +52,9 @@ func (p *Publisher) upload(ctx context.Context, held *commit.Snapshot, uploads [
 				return err
 			}
 			for _, u := range chain {
-				err := copier.Edition(ctx, p.signing(u.from, u.sealed), u.sealed, base.Manifest)
-				if err == nil {
-					err = packer.write(ctx, u, base)
-				}
+				err := packer.beside(ctx, u, base, func(ctx context.Context) error {
+					return copier.Edition(ctx, p.signing(u.from, u.sealed), u.sealed, base.Manifest)
+				})
 				if key, ok := missingKey(err); ok && u.missing != nil {
 					u.missing(key)
 					continue
