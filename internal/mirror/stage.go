@@ -88,8 +88,7 @@ func (s *stager) stage(ctx context.Context, w wish) error {
 		return err
 	}
 	defer release()
-	s.shortcut(ctx, w, m, base, lacking)
-	return s.fetchAll(ctx, w, m.Manifest, lacking)
+	return s.fetch(ctx, w, m, base, lacking)
 }
 
 // manifestPath is the manifest's place in a product's directory.
@@ -202,13 +201,29 @@ func keepOnly(staging string, wanted map[string]bool) error {
 	return nil
 }
 
-func (s *stager) fetchAll(ctx context.Context, w wish, m *edition.Manifest, files []edition.File) error {
+// fetch stages the files. The data files are in no pack, so they do not wait for it.
+func (s *stager) fetch(ctx context.Context, w wish, m, base edition.Sealed, files []edition.File) error {
 	meter := s.meter
 	if w.purpose == forPrefetch {
 		meter = &transfer.Meter{} // the status page must not show even the size of what is embargoed
 	}
 	progress := newTally(meter, files)
 	defer progress.close()
+	byRoot := map[edition.Root][]edition.File{}
+	for _, f := range files {
+		byRoot[f.Root] = append(byRoot[f.Root], f)
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	for _, files := range byRoot {
+		group.Go(func() error {
+			s.shortcut(ctx, w, m, base, files)
+			return s.downloadAll(ctx, w, m.Manifest, files, progress)
+		})
+	}
+	return group.Wait()
+}
+
+func (s *stager) downloadAll(ctx context.Context, w wish, m *edition.Manifest, files []edition.File, progress *tally) error {
 	group, groupCtx := errgroup.WithContext(ctx)
 	slots := s.slots[w.purpose]
 	for _, f := range files {
