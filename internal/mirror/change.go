@@ -38,11 +38,11 @@ type Served struct {
 // oldEditions maps each product that has moved to the editions that it has left, in order. "" stands for none.
 type oldEditions map[string][]edition.ID
 
-// moved adds the products that differ between two sets of links.
-func (earlier oldEditions) moved(from, to map[string]target) oldEditions {
+// leaving adds the editions that some products have in a set of links.
+func (earlier oldEditions) leaving(from map[string]target, products []string) oldEditions {
 	all := oldEditions{}
 	maps.Copy(all, earlier)
-	for _, product := range differing(from, to) {
+	for _, product := range products {
 		all[product] = append(slices.Clip(earlier[product]), from[product].Edition)
 	}
 	return all

@@ -39,15 +39,15 @@ func (m *Mirror) owes(hook string) bool {
 	return owed && m.state.Delivered[hook] != m.serving.N
 }
 
-// owedAfter is what each hook will be owed once links are served.
-func (m *Mirror) owedAfter(links map[string]target) map[string]oldEditions {
+// owedAfter is what each hook will be owed once next is served.
+func (m *Mirror) owedAfter(next *generation) map[string]oldEditions {
 	owed := map[string]oldEditions{}
 	for _, c := range m.couriers {
 		var earlier oldEditions
 		if m.owes(c.name) {
 			earlier = m.serving.Owed[c.name]
 		}
-		owed[c.name] = earlier.moved(m.serving.Links, links)
+		owed[c.name] = earlier.leaving(m.serving.Links, next.moved)
 	}
 	return owed
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/editionsync/editionsync/edition"
 	"github.com/editionsync/editionsync/internal/durable"
+	"github.com/editionsync/editionsync/internal/interrupt"
 	"github.com/editionsync/editionsync/transfer"
 )
 
@@ -61,18 +62,9 @@ var buffers = sync.Pool{New: func() any { return new([bufferSize]byte) }}
 func pour(ctx context.Context, w io.Writer, r io.Reader) error {
 	buffer := buffers.Get().(*[bufferSize]byte)
 	defer buffers.Put(buffer)
-	for ctx.Err() == nil {
-		n, err := r.Read(buffer[:])
-		if _, err := w.Write(buffer[:n]); err != nil {
-			return err
-		}
-		if err == io.EOF {
-			return nil
-		} else if err != nil {
-			return err
-		}
-	}
-	return ctx.Err()
+	// Hiding w's ReadFrom keeps the buffer in use.
+	_, err := io.CopyBuffer(struct{ io.Writer }{w}, interrupt.Reader(ctx, r), buffer[:])
+	return err
 }
 
 // A tally is one attempt's share of a meter.

@@ -201,8 +201,8 @@ func versionsBehind(serving, head inventory.Mark) int64 {
 	return head.Seq - serving.Seq
 }
 
-func (m *Mirror) noteSwitch(next *generation, changed int) {
-	s := Switch{At: m.Now().UTC(), Seq: next.Root.Seq, Epoch: next.Root.Epoch, Generation: next.N, Changed: changed}
+func (m *Mirror) noteSwitch(next *generation) {
+	s := Switch{At: m.Now().UTC(), Seq: next.Root.Seq, Epoch: next.Root.Epoch, Generation: next.N, Changed: len(next.moved)}
 	if m.serving.N > 0 && !next.Detached {
 		s.Delay = new(max(s.At.Sub(next.written).Seconds(), 0))
 	}

@@ -100,7 +100,7 @@ func (m *Mirror) ask(ctx context.Context, next *generation) error {
 	}
 	call, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	verdict, change := make(chan error, 1), m.change("before", next, oldEditions{}.moved(m.serving.Links, next.Links))
+	verdict, change := make(chan error, 1), m.change("before", next, oldEditions{}.leaving(m.serving.Links, next.moved))
 	go func() { verdict <- m.Before(call, change) }()
 	for tick := time.Tick(min(m.Interval, withdrawalPatience)); ; {
 		select {

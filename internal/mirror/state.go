@@ -55,6 +55,7 @@ type generation struct {
 	Owed map[string]oldEditions `json:"owed,omitempty"`
 
 	written time.Time // when its root was
+	moved   []string  // the products whose links the switch to it changes
 }
 
 func (g *generation) editions() map[string]edition.ID {

@@ -94,7 +94,8 @@ var errOvertaken = errors.New("overtaken by a newer root")
 // switchTo makes next the generation that is served. A pin or a veto can stop it only if it is optional.
 func (m *Mirror) switchTo(ctx context.Context, next *generation, ready map[string]wish, optional bool) error {
 	var arrivals []wish
-	for _, product := range differing(m.serving.Links, next.Links) {
+	next.moved = differing(m.serving.Links, next.Links)
+	for _, product := range next.moved {
 		if t, ok := next.Links[product]; ok {
 			arrivals = append(arrivals, ready[t.Manifest])
 		}
@@ -144,7 +145,7 @@ func (m *Mirror) prepare(ctx context.Context, next *generation, arrivals []wish,
 
 // build writes a generation's links and its record, and puts them on disk with all that they name.
 func (m *Mirror) build(next *generation) error {
-	next.N, next.Owed = m.lastGeneration+1, m.owedAfter(next.Links)
+	next.N, next.Owed = m.lastGeneration+1, m.owedAfter(next)
 	if err := m.makeLinks(m.dir.generation(next.N), next.Links); err != nil {
 		return err
 	}
@@ -176,8 +177,8 @@ func (m *Mirror) confirm(ctx context.Context, planned *view, arrivals []wish) er
 
 // switched starts the grace of all that the switch replaced.
 func (m *Mirror) switched(next *generation) {
-	old, now, moved := m.serving, m.Now(), differing(m.serving.Links, next.Links)
-	for _, product := range moved {
+	old, now := m.serving, m.Now()
+	for _, product := range next.moved {
 		was, wasServed := old.Links[product]
 		if wasServed {
 			m.noteIdle(product, idle{Edition: was.Edition, Since: now, Served: true})
@@ -192,8 +193,8 @@ func (m *Mirror) switched(next *generation) {
 	if old.N > 0 {
 		m.state.Replaced[old.N] = now
 	}
-	m.noteSwitch(next, len(moved))
+	m.noteSwitch(next)
 	m.serving, m.lastGeneration, m.goal, m.unsaved = next, next.N, nil, true
 	m.shown.Store(next)
-	m.Log.Info("switched", "seq", next.Root.Seq, "epoch", next.Root.Epoch, "generation", next.N, "changed", len(moved), "products", len(next.Links))
+	m.Log.Info("switched", "seq", next.Root.Seq, "epoch", next.Root.Epoch, "generation", next.N, "changed", len(next.moved), "products", len(next.Links))
 }
