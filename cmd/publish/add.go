@@ -57,8 +57,8 @@ func printAdded(page *cli.Page, added publisher.Added, releaseAt edition.Time) {
 	row := func(ref edition.Ref) { page.Row("  "+ref.Product, ref.Edition) }
 	cli.List(page, added.Pending, row)
 	if !added.Changed && len(added.Pending) == 0 {
-		// A builder's folder keeps years of editions. Each product's newest says where it stands.
 		page.Brief()
+		// A builder's folder keeps years of editions. Each product's newest says where it stands.
 		var newest []publisher.Standing
 		for i, known := range added.Known {
 			if i+1 == len(added.Known) || added.Known[i+1].Product != known.Product {

@@ -10,9 +10,6 @@ type logVerb struct {
 	Limit   uint   `short:"n" default:"20" help:"Versions to show, newest first; 0 shows all."`
 }
 
-// maxMoves keeps a release of thousands from burying the versions around it.
-const maxMoves = 20
-
 func (logVerb) Help() string { return "Example:\n\n  publish -s s3://releases/prod log --product cpi" }
 
 func (v logVerb) Run(app *cli.App, p *program) error {
@@ -22,16 +19,14 @@ func (v logVerb) Run(app *cli.App, p *program) error {
 			return err
 		}
 		return app.Result(map[string]any{"versions": versions}, func(page *cli.Page) {
+			page.Brief()
 			if len(versions) == 0 {
 				page.Line("no version yet")
 			}
 			for _, version := range versions {
 				page.Line("version %d  %s  %s by %s", version.Seq, version.CreatedAt, version.Kind, version.Actor)
 				page.Line("  %s", version.Reason)
-				printMoves(page, version.Moves[:min(len(version.Moves), maxMoves)])
-				if more := len(version.Moves) - maxMoves; more > 0 {
-					page.Line("  and %d more; see them with --product or --json", more)
-				}
+				printMoves(page, version.Moves)
 			}
 		})
 	})

@@ -49,7 +49,7 @@ func printOutcome(page *cli.Page, out publisher.Outcome) {
 		page.Brief()
 	}
 	page.Line("%s version %d", would(out.DryRun, "wrote", "write"), out.Seq)
-	if printMoves(page, out.Moves); len(out.Moves) > maxMoves {
+	if printMoves(page, out.Moves); len(out.Moves) > cli.LongList {
 		page.Line("%s in version %d", cli.Count(len(out.Moves), "change"), out.Seq) // its first line may have scrolled away
 	}
 }

@@ -98,8 +98,15 @@ func printRestored(page *cli.Page, r publisher.Restored) {
 	})
 	if slices.ContainsFunc(r.Products, func(s publisher.Shift) bool { return s.From != "" }) {
 		// Those that go down come first, since a screen shows only the start of a long list.
-		shifts := slices.SortedStableFunc(slices.Values(r.Products), func(a, b publisher.Shift) int { return len(a.To) - len(b.To) })
-		section(page, "products that change edition:", shifts, func(s publisher.Shift) {
+		var down, others []publisher.Shift
+		for _, s := range r.Products {
+			if s.To == "" {
+				down = append(down, s)
+			} else {
+				others = append(others, s)
+			}
+		}
+		section(page, "products that change edition:", append(down, others...), func(s publisher.Shift) {
 			page.Row("  "+s.Product, cmp.Or(s.From, "none"))
 			page.Row("  →", cmp.Or(s.To, "none"))
 		})

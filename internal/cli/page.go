@@ -59,8 +59,12 @@ func (p *Page) Row(cells ...any) {
 	_, _ = fmt.Fprintln(p.w, strings.TrimRight(strings.Join(texts, "\t"), "\t"))
 }
 
-// On a screen, a list of more than longList items shows its first shortList.
-const longList, shortList = 40, 10
+const (
+	// LongList is the most items that a screen is taken to have room for.
+	LongList = 40
+	// shortList is how many are shown of a list that is cut.
+	shortList = 10
+)
 
 // Brief lets long lists be cut short on a screen, where they would push the rest out of sight.
 // It is for a command that changed nothing, since only that can be run again to see them whole.
@@ -69,7 +73,7 @@ func (p *Page) Brief() { p.brief = p.onScreen }
 // List adds items.
 func List[T any](p *Page, items []T, add func(T)) {
 	shown := items
-	if p.brief && len(items) > longList {
+	if p.brief && len(items) > LongList {
 		shown = items[:shortList]
 	}
 	for _, item := range shown {
