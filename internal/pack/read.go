@@ -26,10 +26,16 @@ type Unpacker struct {
 	// Base is the edition that a delta copies from, and BasePath the place of each of its files.
 	Base     edition.Sealed
 	BasePath func(edition.File) string
+
+	resumed bool
 }
 
-// partsAtOnce is for one pack. For all of them together, ranges bounds the requests and frames, and slots the decoded parts.
-const partsAtOnce = 4
+const (
+	// rangesAtOnce is for one pack. For all of them together, ranges bounds the requests and frames, and slots the decoded parts.
+	rangesAtOnce = 4
+	// partsInRange spreads the wait for a reply over many parts. With a request for each, a pack falls behind the data files.
+	partsInRange = 16
+)
 
 var (
 	ranges  = make(chan struct{}, 12)
@@ -50,7 +56,7 @@ func (u Unpacker) Unpack(ctx context.Context, key string) error {
 		err = x.check(u.Edition, u.Base)
 	}
 	if err == nil {
-		err = u.create()
+		u.resumed, err = u.create()
 	}
 	// The first request goes on for as long as it has whole parts.
 	for err == nil && len(x.Parts) > 0 && offset+x.Parts[0].Size <= firstSpan {
@@ -71,42 +77,60 @@ func (u Unpacker) Unpack(ctx context.Context, key string) error {
 	return nil
 }
 
-// create gives each file its size. All that no extent fills stays a hole.
-func (u Unpacker) create() error {
+// create gives each file its size, and reports whether an earlier run had begun any. All that no extent fills stays a hole.
+func (u Unpacker) create() (resumed bool, _ error) {
 	for i, path := range u.Paths {
-		f, _, err := durable.Reopen(path, durable.Writable)
+		f, have, err := durable.Reopen(path, durable.Writable)
 		if err != nil {
-			return err
+			return false, err
 		}
 		if err := errors.Join(f.Truncate(u.Edition.Files[i].Size), f.Close()); err != nil {
-			return err
+			return false, err
 		}
+		resumed = resumed || have > 0
 	}
-	return nil
+	return resumed, nil
 }
 
 func (u Unpacker) wants(e extent) bool { return u.Paths[int(e.file())] != "" }
 
 func (u Unpacker) fetchParts(ctx context.Context, key string, parts []part, offset int64) error {
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(partsAtOnce)
-	for _, p := range parts {
-		span := transfer.Span{Offset: offset, Length: p.Size}
-		offset += p.Size
-		group.Go(func() error {
-			if ctx.Err() != nil || !slices.ContainsFunc(p.Extents, u.wants) || u.has(p) {
-				return ctx.Err()
-			}
-			select {
-			case ranges <- struct{}{}:
-				defer func() { <-ranges }()
-				return u.stream(ctx, key, span, p)
-			case <-ctx.Done():
-				return ctx.Err()
-			}
-		})
+	group.SetLimit(rangesAtOnce)
+	for run := range slices.Chunk(parts, min(max(len(parts)/rangesAtOnce, 1), partsInRange)) {
+		start := offset
+		offset += storedSize(run)
+		group.Go(func() error { return u.fetchRun(ctx, key, run, start) })
 	}
 	return group.Wait()
+}
+
+// fetchRun asks for neighbouring parts in one range, without those at its ends that are not needed.
+func (u Unpacker) fetchRun(ctx context.Context, key string, run []part, offset int64) error {
+	needless := func(p part) bool { return ctx.Err() != nil || !slices.ContainsFunc(p.Extents, u.wants) || u.has(p) }
+	for len(run) > 0 && needless(run[0]) {
+		offset, run = offset+run[0].Size, run[1:]
+	}
+	if len(run) == 0 {
+		return ctx.Err()
+	}
+	for len(run) > 1 && needless(run[len(run)-1]) {
+		run = run[:len(run)-1]
+	}
+	select {
+	case ranges <- struct{}{}:
+		defer func() { <-ranges }()
+		return u.stream(ctx, key, transfer.Span{Offset: offset, Length: storedSize(run)}, run...)
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func storedSize(parts []part) (n int64) {
+	for _, p := range parts {
+		n += p.Size
+	}
+	return n
 }
 
 // streamParts is fetchParts in one request, for a server that would send the pack's start again for each range.
@@ -133,6 +157,9 @@ func (u Unpacker) stream(ctx context.Context, key string, span transfer.Span, pa
 
 // has reports whether an earlier run has placed the part.
 func (u Unpacker) has(p part) bool {
+	if !u.resumed {
+		return false
+	}
 	sum := crc32.New(castagnoli)
 	for _, e := range p.Extents {
 		if copyExtent(sum, u.Paths[int(e.file())], e) != nil {
@@ -207,7 +234,7 @@ func (u Unpacker) write(extents []extent, fill func(i int, w io.Writer) error) e
 			if f == nil {
 				err = fill(i, io.Discard)
 			} else {
-				err = fill(i, io.NewOffsetWriter(f, extents[i].offset()))
+				err = fill(i, f.Sparse(extents[i].offset()))
 			}
 		}
 		if f != nil {
