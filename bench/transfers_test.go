@@ -32,8 +32,8 @@ func publish(t *testing.T, store string, w workload) cost {
 	return measure(t, command("publish", "-s", store, "add", w.dir))
 }
 
-// pull races a cold host against the peers' bare copy of the plain files. With hashed, a last
-// contender is s5cmd followed by SHA-256 and a sync.
+// pull races a cold host against the peers' bare copy of the plain files. With hashed, each
+// peer runs again, followed by SHA-256 and a sync.
 func pull(t *testing.T, title string, l *link, w workload, hashed bool) []cost {
 	publish(t, l.store(l.server, title), w)
 	dir, remote := filepath.Join(t.TempDir(), "host"), l.bucket+"/"+title+"/products"
@@ -42,18 +42,25 @@ func pull(t *testing.T, title string, l *link, w workload, hashed bool) []cost {
 		defer w.checkCopy(t, dir)
 		return measure(t, cmds...)
 	}
-	contenders := []contender{
-		{"syncd", func(e string) cost {
-			return into(command("syncd", "--once", "--store", l.store(e, title), "--dir", dir))
-		}},
-		{"s5cmd", func(e string) cost { return into(s5cmd(e, "s3://"+remote+"/*", dir+"/products/")) }},
-		{"rclone", func(e string) cost { return into(rclone(e, ":s3:"+remote, dir+"/products")) }},
+	contenders := []contender{{"syncd", func(e string) cost {
+		return into(command("syncd", "--once", "--store", l.store(e, title), "--dir", dir))
+	}}}
+	peers := []struct {
+		name string
+		copy func(endpoint string) *exec.Cmd
+	}{
+		{"s5cmd", func(e string) *exec.Cmd { return s5cmd(e, "s3://"+remote+"/*", dir+"/products/") }},
+		{"rclone", func(e string) *exec.Cmd { return rclone(e, ":s3:"+remote, dir+"/products") }},
+	}
+	for _, peer := range peers {
+		contenders = append(contenders, contender{peer.name, func(e string) cost { return into(peer.copy(e)) }})
 	}
 	if hashed {
-		contenders = append(contenders, contender{"s5cmd, SHA-256, sync", func(e string) cost {
-			return into(s5cmd(e, "s3://"+remote+"/*", dir+"/products/"),
-				command("rclone", "hashsum", "sha256", dir, "--config", ""), command("sync", "-f", dir))
-		}})
+		for _, peer := range peers {
+			contenders = append(contenders, contender{peer.name + ", SHA-256, sync", func(e string) cost {
+				return into(peer.copy(e), command("rclone", "hashsum", "sha256", dir, "--config", ""), command("sync", "-f", dir))
+			}})
+		}
 	}
 	return race(title, l, contenders...)
 }
@@ -71,7 +78,7 @@ func TestB_PullOverASlowLink(t *testing.T) {
 
 func TestC_PullACensus(t *testing.T) {
 	got := pull(t, "C", newMinIO(t), census(t), true)
-	report("C: %.2f of the time of the peer with SHA-256 and sync, %.2f of the bare peer's", ratio(got[0].wall, got[3].wall), ratio(got[0].wall, fastest(got[1:3]).wall))
+	report("C: %.2f of the time of the peer with SHA-256 and sync, %.2f of the bare peer's", ratio(got[0].wall, fastest(got[3:]).wall), ratio(got[0].wall, fastest(got[1:3]).wall))
 }
 
 func upload(t *testing.T, title string, w workload) {

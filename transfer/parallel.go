@@ -4,17 +4,21 @@ import (
 	"context"
 	"io"
 	"sync"
+	"sync/atomic"
 )
 
 const (
 	rangeSize    = 4 << 20
 	rangesAhead  = 3 // of one object, beside the one that is being read
 	parallelFrom = 8 * rangeSize
+	// From manyReaders objects on, the link is full without reading ahead, which costs requests and a copy.
+	manyReaders = 8
 )
 
 var (
 	rangeBuffers = sync.Pool{New: func() any { return new([rangeSize]byte) }}
 	rangeSlots   = make(chan struct{}, 6) // bounds the memory of all objects together
+	rangeReaders atomic.Int64
 )
 
 // ReadFrom opens an object of a known size at an offset. If much of it is left, it fetches
@@ -35,6 +39,7 @@ func ReadFrom(ctx context.Context, s Getter, key string, offset, size int64) (io
 	}
 	r := &rangeReader{store: s, key: key, current: first, next: offset + rangeSize, size: size}
 	r.ctx, r.cancel = context.WithCancel(ctx)
+	rangeReaders.Add(1)
 	r.fetchAhead()
 	return r, nil
 }
@@ -57,7 +62,7 @@ func (r *rangeReader) take() Span {
 }
 
 func (r *rangeReader) fetchAhead() {
-	for r.next < r.size && len(r.ahead) < rangesAhead {
+	for r.next < r.size && len(r.ahead) < rangesAhead && rangeReaders.Load() < manyReaders {
 		select {
 		case rangeSlots <- struct{}{}:
 		default:
@@ -83,7 +88,7 @@ func (r *rangeReader) Read(p []byte) (int, error) {
 			r.current, r.ahead = r.ahead[0], r.ahead[1:]
 		} else if object, err := r.store.Get(r.ctx, r.key, Span{Offset: r.next, Length: min(parallelFrom, r.size-r.next)}); err != nil {
 			return 0, err
-		} else { // other objects have all the buffers, and so the link is busy anyway
+		} else { // other objects keep the link busy
 			r.current, r.next = object, min(r.next+parallelFrom, r.size)
 		}
 		r.fetchAhead()
@@ -92,6 +97,7 @@ func (r *rangeReader) Read(p []byte) (int, error) {
 
 func (r *rangeReader) Close() error {
 	r.cancel()
+	rangeReaders.Add(-1)
 	for _, f := range r.ahead {
 		_ = f.Close()
 	}

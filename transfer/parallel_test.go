@@ -2,6 +2,7 @@ package transfer_test
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	ct "github.com/editionsync/editionsync/internal/catalogtest"
+	"github.com/editionsync/editionsync/internal/storetest"
 	"github.com/editionsync/editionsync/transfer"
 )
 
@@ -49,4 +51,35 @@ func TestALargeObjectComesAsRangesInOrderOrAsOneStreamIfTheServerHasNone(t *test
 		}
 		readers.Wait()
 	}
+}
+
+func TestManyLargeObjectsAtOnceAreNotReadAhead(t *testing.T) {
+	data, dir := ct.Filler("large", 41<<20), t.TempDir()
+	ct.Write(t, dir+"/large", data)
+	var requests atomic.Int64
+	store := storetest.Intercept(transfer.Dir(dir), func(_ storetest.Call, run func() error) error { requests.Add(1); return run() })
+	open := func(s transfer.Getter) io.ReadCloser {
+		r, err := transfer.ReadFrom(t.Context(), s, "large", 0, int64(len(data)))
+		ct.Must(t, err)
+		return r
+	}
+	wantRequests := func(want int64) {
+		t.Helper()
+		requests.Store(0)
+		r := open(store)
+		got, err := io.ReadAll(r)
+		if ct.Must(t, errors.Join(err, r.Close())); !bytes.Equal(got, data) || requests.Load() != want {
+			t.Errorf("%d bytes in %d requests, want %d", len(got), requests.Load(), want)
+		}
+	}
+	var others []io.ReadCloser
+	for range 8 {
+		others = append(others, open(transfer.Dir(dir)))
+	}
+	ct.Must(t, others[0].Close()) // it had buffers, which are now free
+	wantRequests(3)
+	for _, r := range others[1:] {
+		ct.Must(t, r.Close())
+	}
+	wantRequests(11)
 }

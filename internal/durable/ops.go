@@ -78,7 +78,10 @@ func withOpen(path string, use func(*os.File) error) error {
 }
 
 // A File is an open file whose writes pass the seam.
-type File struct{ f *os.File }
+type File struct {
+	f        *os.File
+	uncached bool
+}
 
 // OpenFile opens path to read and write, keeps its bytes, and creates it with exactly the given mode.
 func OpenFile(path string, mode fs.FileMode) (*File, error) {
@@ -95,7 +98,7 @@ func OpenFile(path string, mode fs.FileMode) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &File{f}, nil
+	return &File{f: f}, nil
 }
 
 func (f *File) Write(p []byte) (n int, err error) {
@@ -105,7 +108,15 @@ func (f *File) Write(p []byte) (n int, err error) {
 
 // WriteAt writes at an offset.
 func (f *File) WriteAt(p []byte, offset int64) (n int, err error) {
-	err = step(OpWrite, f.f.Name(), func() (err error) { n, err = f.f.WriteAt(p, offset); return err })
+	err = step(OpWrite, f.f.Name(), func() error {
+		if f.uncached {
+			n = writeUncached(f.f, p, offset)
+			f.uncached = n > 0
+		}
+		rest, err := f.f.WriteAt(p[n:], offset+int64(n))
+		n += rest
+		return err
+	})
 	return n, err
 }
 

@@ -1,6 +1,7 @@
 package durable
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
 	"io"
@@ -13,6 +14,8 @@ const (
 	blockSize = 4096
 	// flushEvery lets the disk work during a large download, and not only in the sync after it.
 	flushEvery = 16 << 20
+	// bulkWrite is large because each uncached write starts a transfer to the disk.
+	bulkWrite = 1 << 20
 )
 
 var zeros [blockSize]byte
@@ -21,6 +24,13 @@ var zeros [blockSize]byte
 // is most of a small DuckDB file. The file must hold nothing from there on. It may end up short
 // by a last hole, so the caller sets its size with Truncate.
 func (f *File) Sparse(offset int64) io.Writer { return &sparseWriter{f, offset} }
+
+// Bulk is Sparse for a large file, and has to be flushed. Where the system can, the bytes leave the page cache
+// once they are on disk, so that they do not push out what a reader is serving.
+func (f *File) Bulk(offset int64) *bufio.Writer {
+	f.uncached = true
+	return bufio.NewWriterSize(f.Sparse(offset), bulkWrite)
+}
 
 type sparseWriter struct {
 	file   *File

@@ -31,3 +31,6 @@ func syncTree(dir string) error {
 
 // startFlush has no call for it here.
 func startFlush(*os.File) {}
+
+// writeUncached has no call for it here.
+func writeUncached(*os.File, []byte, int64) int { return 0 }

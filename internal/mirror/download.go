@@ -1,6 +1,7 @@
 package mirror
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -12,6 +13,9 @@ import (
 	"github.com/editionsync/editionsync/internal/interrupt"
 	"github.com/editionsync/editionsync/transfer"
 )
+
+// largeData is the size from which a data file is kept out of the page cache. A query reads only part of such a file.
+const largeData = 32 << 20
 
 // download makes path hold a file of a manifest, hashing it as it streams. It goes on from the
 // bytes that an earlier run left, and hashes those again, since they were never synced.
@@ -34,7 +38,11 @@ func download(ctx context.Context, store transfer.Getter, key string, f edition.
 }
 
 func fill(ctx context.Context, store transfer.Getter, key string, f edition.File, file *durable.File, have int64, progress *tally) error {
-	whole := file.Head(have)
+	whole, sink, flush := file.Head(have), file.Sparse(have), func() error { return nil }
+	if f.Root == edition.RootData && f.Size >= largeData {
+		bulk := file.Bulk(have)
+		sink, flush = bulk, bulk.Flush
+	}
 	if have < f.Size {
 		object, err := transfer.ReadFrom(ctx, store, key, have, f.Size)
 		if errors.Is(err, transfer.ErrAbsent) {
@@ -43,9 +51,10 @@ func fill(ctx context.Context, store transfer.Getter, key string, f edition.File
 			return err
 		}
 		defer func() { _ = object.Close() }()
-		whole = io.MultiReader(whole, io.TeeReader(object, file.Sparse(have)))
+		whole = io.MultiReader(whole, io.TeeReader(object, sink))
 	}
-	if err := pour(ctx, progress, edition.CheckedReader(whole, key, f.Size, f.Digests)); err != nil {
+	err := pour(ctx, progress, edition.CheckedReader(whole, key, f.Size, f.Digests))
+	if err := cmp.Or(err, flush()); err != nil { // after a failure too, for the next attempt to go on from
 		return err
 	}
 	if have == f.Size {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"syscall"
 	"testing"
+	"time"
 
 	ct "github.com/editionsync/editionsync/internal/catalogtest"
 	"github.com/editionsync/editionsync/internal/pack"
@@ -120,4 +121,24 @@ func TestAnOutageDoesNotSendTheNextAttemptToThePlainFiles(t *testing.T) {
 	h.onCall, h.calls = nil, nil
 	h.sync(e)
 	h.wantFetched(pack.MarkerKey, pack.Key(e.Ref()), newData(e))
+}
+
+func TestDataFilesDoNotWaitForThePack(t *testing.T) {
+	c := newPackedCatalog(t)
+	e, h := c.release(c.Next("cpi")), c.host()
+	asked := make(chan struct{})
+	h.onCall = func(call storetest.Call, run func() error) error {
+		switch call.Key {
+		case newData(e):
+			close(asked)
+		case pack.Key(e.Ref()):
+			select {
+			case <-asked:
+			case <-time.After(time.Minute): // only to end a test that would hang
+				t.Error("the data file waited for the pack")
+			}
+		}
+		return run()
+	}
+	h.sync(e)
 }

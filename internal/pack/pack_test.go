@@ -88,6 +88,40 @@ func TestALargePackComesInPartsAndResumes(t *testing.T) {
 	}
 }
 
+func TestNeighbouringPartsShareARangeAndOnlyTheLackingOneComesAgain(t *testing.T) {
+	builder, store := ct.NewBuilder(t), transfer.Dir(t.TempDir())
+	e := builder.Next("cpi", ct.WithFile("metadata.duckdb", ct.Filler("large", 12*partSize)))
+	write(t, store, transfer.Dir(builder.Dir), e.Sealed, edition.Sealed{})
+	counted := &spans{Getter: store}
+	u := unpacker(t, builder, counted, e, ct.Edition{})
+	ct.Must(t, u.Unpack(t.Context(), Key(e.Ref())))
+	if wantWhole(t, u, e); counted.gets.Load() != 1+rangesAtOnce {
+		t.Errorf("%d requests", counted.gets.Load())
+	}
+	for _, part := range []int{4, 5, 6} { // the first, the middle and the last of a range
+		data := ct.Read(t, u.Paths[1])
+		data[part*partSize+partSize/2]++
+		ct.Write(t, u.Paths[1], data)
+		counted.bytes.Store(0)
+		ct.Must(t, u.Unpack(t.Context(), Key(e.Ref())))
+		if wantWhole(t, u, e); counted.bytes.Load() > firstSpan+maxPart {
+			t.Errorf("part %d: asked for %d bytes", part, counted.bytes.Load())
+		}
+	}
+}
+
+// spans adds up what is asked for.
+type spans struct {
+	transfer.Getter
+	gets, bytes atomic.Int64
+}
+
+func (s *spans) Get(ctx context.Context, key string, span transfer.Span) (*transfer.Object, error) {
+	s.gets.Add(1)
+	s.bytes.Add(span.Length)
+	return s.Getter.Get(ctx, key, span)
+}
+
 // rangeless is a server that ignores ranges.
 type rangeless struct {
 	transfer.Getter

@@ -1,4 +1,4 @@
-// Package fakegcs is apart from storetest because it doubles the time to link a test.
+// Package fakegcs is apart from storetest because it links hundreds of packages into a test.
 package fakegcs
 
 import (
