@@ -38,8 +38,9 @@ func ReadFrom(ctx context.Context, s Getter, key string, offset, size int64) (io
 		return s.Get(ctx, key, Span{Offset: offset})
 	}
 	r := &rangeReader{store: s, key: key, current: first, next: offset + rangeSize, size: size}
-	r.ctx, r.cancel = context.WithCancel(ctx)
+	ctx, cancel := context.WithCancel(ctx)
 	rangeReaders.Add(1)
+	r.ctx, r.stop = ctx, sync.OnceFunc(func() { cancel(); rangeReaders.Add(-1) })
 	r.fetchAhead()
 	return r, nil
 }
@@ -47,7 +48,7 @@ func ReadFrom(ctx context.Context, s Getter, key string, offset, size int64) (io
 // A rangeReader streams one range, while others fill buffers for as long as there are any to spare.
 type rangeReader struct {
 	ctx        context.Context
-	cancel     context.CancelFunc
+	stop       func()
 	store      Getter
 	key        string
 	current    io.ReadCloser
@@ -82,8 +83,7 @@ func (r *rangeReader) Read(p []byte) (int, error) {
 		} else if n > 0 {
 			return n, nil
 		}
-		_ = r.current.Close()
-		r.current = io.NopCloser(io.MultiReader())
+		_ = r.closeCurrent()
 		if len(r.ahead) > 0 {
 			r.current, r.ahead = r.ahead[0], r.ahead[1:]
 		} else if object, err := r.store.Get(r.ctx, r.key, Span{Offset: r.next, Length: min(parallelFrom, r.size-r.next)}); err != nil {
@@ -96,12 +96,18 @@ func (r *rangeReader) Read(p []byte) (int, error) {
 }
 
 func (r *rangeReader) Close() error {
-	r.cancel()
-	rangeReaders.Add(-1)
+	r.stop()
 	for _, f := range r.ahead {
 		_ = f.Close()
 	}
-	return r.current.Close()
+	r.ahead = nil
+	return r.closeCurrent()
+}
+
+func (r *rangeReader) closeCurrent() error {
+	current := r.current
+	r.current = io.NopCloser(io.MultiReader())
+	return current.Close()
 }
 
 // A fetchedRange is a range in memory. Reading it waits until it is there.

@@ -76,7 +76,7 @@ func TestManyLargeObjectsAtOnceAreNotReadAhead(t *testing.T) {
 	for range 8 {
 		others = append(others, open(transfer.Dir(dir)))
 	}
-	ct.Must(t, others[0].Close()) // it had buffers, which are now free
+	ct.Must(t, errors.Join(others[0].Close(), others[0].Close())) // it had buffers, which are now free, and it counts once
 	wantRequests(3)
 	for _, r := range others[1:] {
 		ct.Must(t, r.Close())

@@ -70,8 +70,7 @@ func (v runVerb) Run(app *cli.App, p *program) (err error) {
 	if err != nil {
 		return err
 	}
-	// Repairs and prefetches have connections of their own, and polls must never wait for one.
-	store, err := transfer.Open(app.Ctx, v.Store, transfer.Options{Concurrency: 4 * v.Concurrency, Bandwidth: int64(v.Bandwidth)})
+	store, err := transfer.Open(app.Ctx, v.Store, transfer.Options{Concurrency: mirror.Connections(v.Concurrency), Bandwidth: int64(v.Bandwidth)})
 	if err != nil {
 		return err
 	}

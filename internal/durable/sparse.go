@@ -1,7 +1,6 @@
 package durable
 
 import (
-	"bufio"
 	"bytes"
 	"errors"
 	"io"
@@ -14,23 +13,18 @@ const (
 	blockSize = 4096
 	// flushEvery lets the disk work during a large download, and not only in the sync after it.
 	flushEvery = 16 << 20
-	// bulkWrite is large because each uncached write starts a transfer to the disk.
-	bulkWrite = 1 << 20
 )
 
 var zeros [blockSize]byte
 
 // Sparse returns a writer that starts at offset and leaves a hole for each block of zeros, which
-// is most of a small DuckDB file. The file must hold nothing from there on. It may end up short
+// is most of a small DuckDB file. Where it leaves one, the file keeps what it had. It may end up short
 // by a last hole, so the caller sets its size with Truncate.
 func (f *File) Sparse(offset int64) io.Writer { return &sparseWriter{f, offset} }
 
-// Bulk is Sparse for a large file, and has to be flushed. Where the system can, the bytes leave the page cache
-// once they are on disk, so that they do not push out what a reader is serving.
-func (f *File) Bulk(offset int64) *bufio.Writer {
-	f.uncached = true
-	return bufio.NewWriterSize(f.Sparse(offset), bulkWrite)
-}
+// Uncached asks that what is written from now on leaves the page cache once it is on disk, so that it does not
+// push out what a reader is serving. Each write then starts a transfer to the disk, so writes should be large.
+func (f *File) Uncached() { f.uncached = true }
 
 type sparseWriter struct {
 	file   *File

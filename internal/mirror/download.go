@@ -1,7 +1,6 @@
 package mirror
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -14,8 +13,11 @@ import (
 	"github.com/editionsync/editionsync/transfer"
 )
 
-// largeData is the size from which a data file is kept out of the page cache. A query reads only part of such a file.
-const largeData = 32 << 20
+const (
+	// largeData is the size from which a data file is kept out of the page cache. A query reads only part of such a file.
+	largeData = 32 << 20
+	bulkWrite = 1 << 20
+)
 
 // download makes path hold a file of a manifest, hashing it as it streams. It goes on from the
 // bytes that an earlier run left, and hashes those again, since they were never synced.
@@ -38,11 +40,7 @@ func download(ctx context.Context, store transfer.Getter, key string, f edition.
 }
 
 func fill(ctx context.Context, store transfer.Getter, key string, f edition.File, file *durable.File, have int64, progress *tally) error {
-	whole, sink, flush := file.Head(have), file.Sparse(have), func() error { return nil }
-	if f.Root == edition.RootData && f.Size >= largeData {
-		bulk := file.Bulk(have)
-		sink, flush = bulk, bulk.Flush
-	}
+	whole, move := file.Head(have), pour
 	if have < f.Size {
 		object, err := transfer.ReadFrom(ctx, store, key, have, f.Size)
 		if errors.Is(err, transfer.ErrAbsent) {
@@ -51,10 +49,14 @@ func fill(ctx context.Context, store transfer.Getter, key string, f edition.File
 			return err
 		}
 		defer func() { _ = object.Close() }()
-		whole = io.MultiReader(whole, io.TeeReader(object, sink))
+		var rest io.Reader = object
+		if f.Root == edition.RootData && f.Size >= largeData {
+			file.Uncached()
+			rest, move = fullReader{interrupt.Reader(ctx, object)}, pourBulk
+		}
+		whole = io.MultiReader(whole, io.TeeReader(rest, file.Sparse(have)))
 	}
-	err := pour(ctx, progress, edition.CheckedReader(whole, key, f.Size, f.Digests))
-	if err := cmp.Or(err, flush()); err != nil { // after a failure too, for the next attempt to go on from
+	if err := move(ctx, progress, edition.CheckedReader(whole, key, f.Size, f.Digests)); err != nil {
 		return err
 	}
 	if have == f.Size {
@@ -74,6 +76,21 @@ func pour(ctx context.Context, w io.Writer, r io.Reader) error {
 	// Hiding w's ReadFrom keeps the buffer in use.
 	_, err := io.CopyBuffer(struct{ io.Writer }{w}, interrupt.Reader(ctx, r), buffer[:])
 	return err
+}
+
+func pourBulk(ctx context.Context, w io.Writer, r io.Reader) error {
+	_, err := io.CopyBuffer(struct{ io.Writer }{w}, interrupt.Reader(ctx, r), make([]byte, bulkWrite))
+	return err
+}
+
+// A fullReader fills each buffer, so that writes are large and aligned. Unlike io.ReadFull, it tells a clean end from a cut.
+type fullReader struct{ r io.Reader }
+
+func (f fullReader) Read(p []byte) (n int, err error) {
+	for got := 0; n < len(p) && err == nil; n += got {
+		got, err = f.r.Read(p[n:])
+	}
+	return n, err
 }
 
 // A tally is one attempt's share of a meter.

@@ -27,6 +27,13 @@ import (
 // DefaultConcurrency keeps a link with tens of milliseconds of latency busy.
 const DefaultConcurrency = 16
 
+// Connections is enough for all that a host may ask of its store at once, so that a poll never waits for a download.
+// Releases, repairs and prefetches together have up to 2n+1 files and as many packs in flight, and a poll n documents.
+func Connections(n int) int {
+	const shared = 12 + 6 // the ranges of packs, and those that are read ahead
+	return 2*(2*n+1) + n + shared
+}
+
 // Config says what a host holds. Store and Dir are required.
 type Config struct {
 	Store    transfer.Store

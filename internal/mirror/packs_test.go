@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"os"
 	"slices"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -127,10 +128,11 @@ func TestDataFilesDoNotWaitForThePack(t *testing.T) {
 	c := newPackedCatalog(t)
 	e, h := c.release(c.Next("cpi")), c.host()
 	asked := make(chan struct{})
+	ask := sync.OnceFunc(func() { close(asked) })
 	h.onCall = func(call storetest.Call, run func() error) error {
 		switch call.Key {
 		case newData(e):
-			close(asked)
+			ask()
 		case pack.Key(e.Ref()):
 			select {
 			case <-asked:

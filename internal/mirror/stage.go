@@ -216,7 +216,9 @@ func (s *stager) fetch(ctx context.Context, w wish, m, base edition.Sealed, file
 	group, ctx := errgroup.WithContext(ctx)
 	for _, files := range byRoot {
 		group.Go(func() error {
-			s.shortcut(ctx, w, m, base, files)
+			if s.shortcut(ctx, w, m, base, files); ctx.Err() != nil {
+				return ctx.Err()
+			}
 			return s.downloadAll(ctx, w, m.Manifest, files, progress)
 		})
 	}

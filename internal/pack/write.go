@@ -222,7 +222,6 @@ func (b *builder) content() (c transfer.Content, err error) {
 	if err := b.flush(); err != nil {
 		return c, err
 	}
-	b.decoded, b.frame = nil, nil // many packs may be waiting for their turn to go
 	head, err := b.encode()
 	if err != nil {
 		return c, err

@@ -6,8 +6,6 @@ import (
 	"runtime"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/editionsync/editionsync/edition"
 	"github.com/editionsync/editionsync/internal/pack"
 )
@@ -15,7 +13,7 @@ import (
 // A packer writes the packs of one upload.
 type packer struct {
 	*Publisher
-	slots chan struct{} // compressing is bound by the cores
+	slots chan struct{} // the cores bound compressing, and the same number bounds the temporary files
 	mark  func() error
 }
 
@@ -23,47 +21,50 @@ func (p *Publisher) newPacker(ctx context.Context) packer {
 	return packer{p, make(chan struct{}, runtime.GOMAXPROCS(0)), sync.OnceValue(func() error { return pack.Mark(ctx, p.Store) })}
 }
 
-// beside builds an edition's pack while plain uploads its files. The pack goes only after those have.
+// beside builds an edition's pack while plain uploads its files. The pack goes only after those have,
+// and its failure does not stop them.
 func (p packer) beside(ctx context.Context, u upload, base edition.Sealed, plain func(context.Context) error) error {
 	if p.NoPacks {
 		return plain(ctx)
 	}
-	var built *pack.Built
-	group, groupCtx := errgroup.WithContext(ctx)
-	group.Go(func() error { return plain(groupCtx) })
-	group.Go(func() (err error) {
-		built, err = p.build(groupCtx, u, base)
-		return u.packError(err)
-	})
-	err := group.Wait()
-	if built != nil {
-		defer built.Close()
-	}
-	if err != nil {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	uploaded, packed := make(chan struct{}), make(chan error)
+	go func() { packed <- p.write(ctx, u, base, uploaded) }()
+	if err := plain(ctx); err != nil {
+		cancel()
+		<-packed
 		return err
 	}
-	if err := p.mark(); err != nil {
-		return u.packError(err)
+	close(uploaded)
+	if err := <-packed; err != nil {
+		return fmt.Errorf("pack %s (--no-packs does without): %w", u.sealed.Ref(), err)
 	}
-	return u.packError(built.Put(ctx, p.Store))
+	return nil
 }
 
-func (p packer) build(ctx context.Context, u upload, base edition.Sealed) (*pack.Built, error) {
+func (p packer) write(ctx context.Context, u upload, base edition.Sealed, uploaded <-chan struct{}) error {
 	select {
 	case p.slots <- struct{}{}:
 		defer func() { <-p.slots }()
 	case <-ctx.Done():
-		return nil, ctx.Err()
+		return ctx.Err()
 	}
 	if base.Manifest != nil && base.EditionID != u.sealed.Previous {
 		base = edition.Sealed{}
 	}
-	return pack.Build(ctx, u.from, u.sealed, base)
-}
-
-func (u upload) packError(err error) error {
-	if err == nil {
-		return nil
+	built, err := pack.Build(ctx, u.from, u.sealed, base)
+	if err != nil {
+		return err
 	}
-	return fmt.Errorf("pack %s (--no-packs does without): %w", u.sealed.Ref(), err)
+	defer built.Close()
+	select {
+	case <-uploaded:
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	if err := p.mark(); err != nil {
+		return err
+	}
+	return built.Put(ctx, p.Store)
 }
