@@ -78,6 +78,7 @@ func pour(ctx context.Context, w io.Writer, r io.Reader) error {
 	return err
 }
 
+// pourBulk is pour with a buffer that is worth its allocation only for a large file.
 func pourBulk(ctx context.Context, w io.Writer, r io.Reader) error {
 	_, err := io.CopyBuffer(struct{ io.Writer }{w}, interrupt.Reader(ctx, r), make([]byte, bulkWrite))
 	return err
