@@ -83,14 +83,12 @@ func (p *Publisher) Add(ctx context.Context, paths []string, opts AddOptions) (A
 	}
 	terms := p.newTerms()
 	for _, c := range fresh {
-		if entry, _ := draft.Leaf(c.local.Product).Entry(c.local.Edition); entry.State == inventory.Embargoed {
-			if r := outdated(draft.Leaf(c.local.Product), entry); r != nil {
-				p.Log.Warn("its release will be refused", "rule", r.Rule, "reason", r.Reason)
-			}
-		}
 		if err := terms.check(ctx, draft, c.sealed); err != nil {
 			return Added{}, err
 		}
+	}
+	if len(fresh) > 0 {
+		p.warnOfRefusals(draft)
 	}
 	// The commit asks too, but only after the upload. Asking takes a leaf, and the right to write one.
 	if len(fresh) > 0 && len(draft.Base.Leaves) > 0 && !opts.Pending && !p.DryRun {
@@ -113,6 +111,15 @@ func (p *Publisher) Add(ctx context.Context, paths []string, opts AddOptions) (A
 		p.clearJournals(slices.DeleteFunc(found, func(l Local) bool { return slices.Contains(unrecorded, l.Ref) }))
 	}
 	return added, err
+}
+
+// warnOfRefusals is advice, so that nothing in it stops an add.
+func (p *Publisher) warnOfRefusals(d *commit.Draft) {
+	if stopped, err := d.Foresee(); err != nil {
+		p.Log.Warn("the coming releases could not be rehearsed", "error", err)
+	} else if len(stopped) > 0 {
+		p.Log.Warn("a release will be refused; see: publish doctor", "editions", len(stopped), "rule", stopped[0].Rule, "first", stopped[0].Reason)
+	}
 }
 
 // unfinished are the candidates that this run has recorded, or that one which was cut off may have.

@@ -46,14 +46,7 @@ func (p *Publisher) Doctor(ctx context.Context, fix bool) ([]Symptom, error) {
 		}
 		symptoms = append(symptoms, lag)
 	}
-	stale, err := d.Stale()
-	if err != nil {
-		return nil, err
-	}
-	for _, s := range stale {
-		symptoms = append(symptoms, symptomOf(s.Refusal))
-	}
-	for _, look := range []func(context.Context, *commit.Draft) ([]Symptom, error){p.embargoSymptoms, p.uploadSymptoms} {
+	for _, look := range []func(context.Context, *commit.Draft) ([]Symptom, error){ruleSymptoms, p.embargoSymptoms, p.uploadSymptoms} {
 		more, err := look(ctx, d)
 		if err != nil {
 			return nil, err
@@ -61,6 +54,28 @@ func (p *Publisher) Doctor(ctx context.Context, fix bool) ([]Symptom, error) {
 		symptoms = append(symptoms, more...)
 	}
 	return symptoms, nil
+}
+
+// ruleSymptoms finds the editions that break a rule across products now, and those that will at their release.
+func ruleSymptoms(_ context.Context, d *commit.Draft) ([]Symptom, error) {
+	stale, err := d.Stale()
+	if err != nil {
+		return nil, err
+	}
+	var symptoms []Symptom
+	isStale := map[edition.Ref]bool{}
+	for _, s := range stale {
+		isStale[s.Ref], symptoms = true, append(symptoms, symptomOf(s.Refusal))
+	}
+	stopped, err := d.Foresee()
+	for _, s := range stopped {
+		leaf := d.Leaf(s.Product)
+		if entry, _ := leaf.Entry(s.Edition); !isStale[s.Ref] && outdated(leaf, entry) == nil {
+			reason := fmt.Sprintf("a release will be refused (%s): by then, %s", s.Rule, s.Reason)
+			symptoms = append(symptoms, Symptom{Rule: "blocked", Reason: reason, Cure: s.Cure})
+		}
+	}
+	return symptoms, err
 }
 
 // embargoSymptoms finds the embargoed editions that are overdue, or that can never go live.

@@ -1,0 +1,97 @@
+package publisher_test
+
+import (
+	"bytes"
+	"log/slog"
+	"strings"
+	"testing"
+	"time"
+
+	ct "github.com/editionsync/editionsync/internal/catalogtest"
+	"github.com/editionsync/editionsync/internal/commit"
+	"github.com/editionsync/editionsync/internal/publisher"
+)
+
+// The evening before is the time to learn that a release will be refused.
+func TestARefusedReleaseIsForeseen(t *testing.T) {
+	const byHand = 0
+	for name, c := range map[string]struct {
+		codes, data time.Duration // until the release
+		cutFrom     string
+		rule        string
+	}{
+		"old cut, at the same time":   {time.Hour, time.Hour, "v1", "full-artefacts"},
+		"old cut, after":              {time.Hour, 2 * time.Hour, "v1", "full-artefacts"},
+		"old cut, before":             {2 * time.Hour, time.Hour, "v1", ""},
+		"old cut, both by hand":       {byHand, byHand, "v1", "full-artefacts"},
+		"old cut, codes by hand":      {byHand, time.Hour, "v1", ""},
+		"new cut, at the same time":   {time.Hour, time.Hour, "v2", ""},
+		"new cut, before":             {2 * time.Hour, time.Hour, "v2", "publish-order"},
+		"new cut, codes by hand":      {byHand, time.Hour, "v2", "publish-order"},
+		"new cut, by hand":            {time.Hour, byHand, "v2", ""},
+		"new cut, both overdue apart": {-time.Minute, -2 * time.Minute, "v2", ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			o := newOffice(t)
+			terms := func(d time.Duration) commit.Terms {
+				if d == byHand {
+					return held
+				}
+				return o.in(d)
+			}
+			o.live("codes", ct.Structure, holds("v1"))
+			o.enter(terms(c.codes), "codes", ct.Structure, holds("v2"))
+			data := o.Next("cpi", cutFrom(c.cutFrom))
+			log := o.addLogged(terms(c.data), data)
+			if want := c.rule != ""; strings.Contains(log, "will be refused") != want || !strings.Contains(log, c.rule) {
+				t.Errorf("add logged %q, want the rule %q", log, c.rule)
+			}
+			o.wantStates("embargoed", data)
+			symptoms, err := o.p().Doctor(t.Context(), false)
+			ct.Must(t, err)
+			var blocked []string
+			for _, s := range symptoms {
+				if s.Rule == "blocked" {
+					blocked = append(blocked, s.Reason)
+				}
+			}
+			if c.rule == "" && len(blocked) > 0 || c.rule != "" && (len(blocked) != 1 || !strings.Contains(blocked[0], c.rule)) {
+				t.Errorf("doctor found %q, want the rule %q", blocked, c.rule)
+			}
+			if c.data == byHand {
+				return
+			}
+			o.now = o.now.Add(max(c.data, 0))
+			released, err := o.p().ReleaseDue(t.Context())
+			ct.Must(t, err)
+			if got := strings.TrimPrefix(rulesOf(released.Refused), "cpi:"); got != c.rule {
+				t.Errorf("the release itself gave %q, want %q", got, c.rule)
+			}
+		})
+	}
+}
+
+func TestAddWarnsOfTheReleasesThatItSpoils(t *testing.T) {
+	o := newOffice(t)
+	o.live("codes", ct.Structure, holds("v1"))
+	waiting := o.enter(o.in(time.Hour), "cpi", cutFrom("v1"))
+	if log := o.addLogged(o.in(time.Hour), o.Next("codes", ct.Structure, holds("v2"))); !strings.Contains(log, waiting.Ref().String()) {
+		t.Errorf("a new codelist logged %q", log)
+	}
+	ct.Must(t, errOf(o.p().Cancel(t.Context(), names(t, "cpi"))))
+	base := o.live("gdp")
+	o.live("gdp")
+	if log := o.addLogged(held, o.Next("gdp", ct.On(base))); !strings.Contains(log, "fast-forward") {
+		t.Errorf("an edition on an old base logged %q", log)
+	}
+}
+
+// addLogged adds an edition, and returns the warnings.
+func (o *office) addLogged(terms commit.Terms, e ct.Edition) string {
+	o.t.Helper()
+	var log bytes.Buffer
+	c := o.config()
+	c.Log = slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelWarn}))
+	ct.Must(o.t, errOf(publisher.New(c).Add(o.t.Context(), ct.Paths(e), publisher.AddOptions{Terms: terms})))
+	return log.String()
+}
