@@ -54,7 +54,10 @@ func (v verifyVerb) Run(app *cli.App, p *program) error {
 			cli.List(page, report.Findings, func(f verify.Finding) { page.Line("%s: %s", f.Key, f.Problem) })
 			cli.List(page, report.Unchecked, func(f verify.Finding) { page.Line("%s: its contents were not checked: %s", f.Key, f.Problem) })
 			if report.Downloaded < report.Files {
-				page.Line("read %s; %d by size alone, for want of a digest in the store", cli.Count(report.Downloaded, "file"), report.SizeOnly)
+				page.Line("downloaded %d of %s, and compared the rest with what the store says", report.Downloaded, cli.Count(report.Files, "file"))
+			}
+			if report.SizeOnly > 0 {
+				page.Line("%s by size alone, for want of a digest in the store", cli.Count(report.SizeOnly, "file"))
 			}
 			page.Line("version %d: checked %s, %s and %s (%s); %s", report.Seq, cli.Count(report.Roots, "root"),
 				cli.Count(report.Editions, "edition"), cli.Count(report.Files, "file"), cli.Size(report.Bytes), cli.Count(len(report.Findings), "finding"))

@@ -112,6 +112,16 @@ func (d *Draft) Stale() ([]Refused, error) {
 	})
 }
 
+// MovesStructures reports whether the draft changes a structure product, which can make other products stale.
+func (d *Draft) MovesStructures() bool {
+	for _, leaf := range d.edited {
+		if leaf.Kind == inventory.KindStructure {
+			return true
+		}
+	}
+	return false
+}
+
 // judgeEach returns the first refusal of each chosen edition.
 func (d *Draft) judgeEach(chosen func(*holder) bool, judge func(*trial, *holder, string) (*edition.Refusal, error)) ([]Refused, error) {
 	all, err := d.holders()

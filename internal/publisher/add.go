@@ -113,15 +113,6 @@ func (p *Publisher) Add(ctx context.Context, paths []string, opts AddOptions) (A
 	return added, err
 }
 
-// warnOfRefusals is advice, so that nothing in it stops an add.
-func (p *Publisher) warnOfRefusals(d *commit.Draft) {
-	if stopped, err := d.Foresee(); err != nil {
-		p.Log.Warn("the coming releases could not be rehearsed", "error", err)
-	} else if len(stopped) > 0 {
-		p.Log.Warn("a release will be refused; see: publish doctor", "editions", len(stopped), "rule", stopped[0].Rule, "first", stopped[0].Reason)
-	}
-}
-
 // unfinished are the candidates that this run has recorded, or that one which was cut off may have.
 func unfinished(candidates, fresh []candidate) (all []edition.Sealed) {
 	isFresh := map[edition.Ref]bool{}

@@ -169,5 +169,6 @@ func (p *Publisher) prepare(ctx context.Context, r *Released, at time.Time) (*co
 	if err != nil {
 		return nil, err
 	}
+	p.warnOfStale(d)
 	return built, nil
 }

@@ -93,8 +93,9 @@ func movesOf(changes []inventory.Change) []Move {
 // commit writes one version, or on a dry run only judges it.
 func (p *Publisher) commit(ctx context.Context, kind string, change commit.Change) (Outcome, error) {
 	out := Outcome{DryRun: p.DryRun, Moves: []Move{}}
+	var last *commit.Draft
 	labelled := p.labelled(kind, func(d *commit.Draft) error {
-		out.Seq = d.Base.Root().Seq
+		last, out.Seq = d, d.Base.Root().Seq
 		if err := change(d); err != nil {
 			return err
 		}
@@ -109,6 +110,7 @@ func (p *Publisher) commit(ctx context.Context, kind string, change commit.Chang
 		return out, err
 	}
 	out.Seq, out.Changed, out.Moves = version.Seq, true, movesOf(version.Changes)
+	p.warnOfStale(last)
 	return out, nil
 }
 

@@ -86,12 +86,40 @@ func TestAddWarnsOfTheReleasesThatItSpoils(t *testing.T) {
 	}
 }
 
-// addLogged adds an edition, and returns the warnings.
+func TestAVersionThatLeavesEditionsStaleSaysSo(t *testing.T) {
+	o := newOffice(t)
+	o.live("codes", ct.Structure, holds("v1"))
+	data := o.live("cpi", cutFrom("v1"))
+	wantStale := func(step string, want bool, log string) {
+		t.Helper()
+		if got := strings.Contains(log, "stale") && strings.Contains(log, data.Ref().String()); got != want {
+			t.Errorf("%s logged %q", step, log)
+		}
+	}
+	rollback := func(p *publisher.Publisher) error { return errOf(p.Rollback(t.Context(), "codes", "", "")) }
+	wantStale("a new codelist", true, o.addLogged(commit.Terms{}, o.Next("codes", ct.Structure, holds("v2"))))
+	wantStale("another product", false, o.addLogged(commit.Terms{}, o.Next("gdp")))
+	wantStale("a codelist under embargo", false, o.addLogged(o.in(time.Hour), o.Next("codes", ct.Structure, holds("v1"))))
+	wantStale("its release", false, o.logged(func(p *publisher.Publisher) error { return errOf(p.Release(t.Context(), names(t, "codes"))) }))
+	o.enter(o.in(time.Hour), "codes", ct.Structure, holds("v3"))
+	wantStale("a timed release", true, o.logged(func(p *publisher.Publisher) error { return errOf(p.AwaitRelease(t.Context())) }))
+	wantStale("a rollback to the same codelist", false, o.logged(rollback))
+	wantStale("a rollback to another", true, o.logged(rollback))
+}
+
 func (o *office) addLogged(terms commit.Terms, e ct.Edition) string {
+	o.t.Helper()
+	return o.logged(func(p *publisher.Publisher) error {
+		return errOf(p.Add(o.t.Context(), ct.Paths(e), publisher.AddOptions{Terms: terms}))
+	})
+}
+
+// logged returns the warnings of an operation.
+func (o *office) logged(act func(*publisher.Publisher) error) string {
 	o.t.Helper()
 	var log bytes.Buffer
 	c := o.config()
 	c.Log = slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelWarn}))
-	ct.Must(o.t, errOf(publisher.New(c).Add(o.t.Context(), ct.Paths(e), publisher.AddOptions{Terms: terms})))
+	ct.Must(o.t, act(publisher.New(c)))
 	return log.String()
 }
