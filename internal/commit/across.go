@@ -27,6 +27,8 @@ type holder struct {
 
 func (h *holder) isLive() bool { return h.record.State == inventory.Live }
 
+func (h *holder) isData() bool { return !h.structure }
+
 // holders lists the live and embargoed editions of the draft, by product and id.
 func (d *Draft) holders() ([]*holder, error) {
 	leaves := maps.Clone(d.edited)
@@ -98,8 +100,7 @@ func (d *Draft) Violations() ([]Refused, error) {
 // Stale lists the live and embargoed data editions that hold an artefact which its home no longer
 // has (rule "stale"), or a partial that has no home (rule "homeless").
 func (d *Draft) Stale() ([]Refused, error) {
-	isData := func(h *holder) bool { return !h.structure }
-	return d.judgeEach(isData, func(t *trial, h *holder, urn string) (*edition.Refusal, error) {
+	return d.judgeEach((*holder).isData, func(t *trial, h *holder, urn string) (*edition.Refusal, error) {
 		homes := others(t.homes[urn], h)
 		if len(matching(homes, h, urn)) > 0 {
 			return nil, nil
@@ -112,14 +113,24 @@ func (d *Draft) Stale() ([]Refused, error) {
 	})
 }
 
-// MovesStructures reports whether the draft changes a structure product, which can make other products stale.
-func (d *Draft) MovesStructures() bool {
-	for _, leaf := range d.edited {
-		if leaf.Kind == inventory.KindStructure {
-			return true
-		}
+// LeftStale lists the data editions that this draft makes stale or homeless. Unlike Stale, it reads no manifest for each.
+func (d *Draft) LeftStale() ([]Refused, error) {
+	isStructure := func(leaf *inventory.Leaf) bool { return leaf.Kind == inventory.KindStructure }
+	if !slices.ContainsFunc(slices.Collect(maps.Values(d.edited)), isStructure) {
+		return nil, nil
 	}
-	return false
+	all, err := NewDraft(d.Base, d.Now, d.manifests).holders()
+	if err != nil {
+		return nil, err
+	}
+	before := d.newTrial(all)
+	return d.judgeEach((*holder).isData, func(t *trial, h *holder, urn string) (*edition.Refusal, error) {
+		needsNoHome := len(t.homes[urn]) == 0 && h.artefacts[urn].PartialOf == ""
+		if needsNoHome || len(matching(t.homes[urn], h, urn)) > 0 || len(matching(before.homes[urn], h, urn)) == 0 {
+			return nil, nil
+		}
+		return edition.Refuse("stale", "%s needs %s as no structure edition has it now", h.ref, urn), nil
+	})
 }
 
 // judgeEach returns the first refusal of each chosen edition.

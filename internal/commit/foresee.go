@@ -14,8 +14,8 @@ func (d *Draft) Foresee() ([]Refused, error) {
 	var stopped []Refused
 	seen := map[edition.Ref]bool{}
 	future := d.settled()
-	release := func(refs []edition.Ref) error {
-		refused, err := future.Sift(refs, (*Draft).Release)
+	release := func(refs []edition.Ref, step func(*Draft, edition.Ref) error) error {
+		refused, err := future.Sift(refs, step)
 		for _, r := range refused {
 			if !seen[r.Ref] {
 				seen[r.Ref], stopped = true, append(stopped, r)
@@ -27,7 +27,7 @@ func (d *Draft) Foresee() ([]Refused, error) {
 	for at := d.Now; !at.IsZero(); {
 		var due []edition.Ref
 		due, at = future.Base.Scheduled(at)
-		if err := release(due); err != nil {
+		if err := release(due, (*Draft).releaseOnTime); err != nil {
 			return nil, err
 		}
 	}
@@ -37,8 +37,15 @@ func (d *Draft) Foresee() ([]Refused, error) {
 			rest = append(rest, edition.Ref{Product: product, Edition: e.EditionID})
 		}
 	}
-	err := release(rest)
+	err := release(rest, (*Draft).Release)
 	return stopped, err
+}
+
+func (d *Draft) releaseOnTime(ref edition.Ref) error {
+	if d.Embargo {
+		return embargoIsOn("the timed release of " + ref.String())
+	}
+	return d.Release(ref)
 }
 
 // settled is a draft whose base has the leaves of this one, so that the rules judge only its further steps.

@@ -90,9 +90,13 @@ func (s *Snapshot) Scheduled(now time.Time) (due []edition.Ref, next time.Time) 
 // ReleaseDue releases every edition that is due at now and passes, and returns those that do not.
 func (d *Draft) ReleaseDue(now time.Time) ([]Refused, error) {
 	if d.Embargo {
-		return nil, edition.Refuse("embargo", "the catalog's embargo is on, which stops timed releases").
-			WithCure("release by name, or run: publish embargo off")
+		return nil, embargoIsOn("timed releases")
 	}
 	due, _ := d.Base.Scheduled(now)
 	return d.Sift(due, (*Draft).Release)
+}
+
+func embargoIsOn(stopped string) *edition.Refusal {
+	return edition.Refuse("embargo", "the catalog's embargo is on, which stops %s", stopped).
+		WithCure("release by name, or run: publish embargo off")
 }

@@ -87,9 +87,6 @@ func (p *Publisher) Add(ctx context.Context, paths []string, opts AddOptions) (A
 			return Added{}, err
 		}
 	}
-	if len(fresh) > 0 {
-		p.warnOfRefusals(draft)
-	}
 	// The commit asks too, but only after the upload. Asking takes a leaf, and the right to write one.
 	if len(fresh) > 0 && len(draft.Base.Leaves) > 0 && !opts.Pending && !p.DryRun {
 		if err := p.writer.CheckConditions(ctx, draft.Base); err != nil {
@@ -109,6 +106,9 @@ func (p *Publisher) Add(ctx context.Context, paths []string, opts AddOptions) (A
 	if err == nil && !p.DryRun {
 		unrecorded := slices.Concat(added.Pending, skipped)
 		p.clearJournals(slices.DeleteFunc(found, func(l Local) bool { return slices.Contains(unrecorded, l.Ref) }))
+	}
+	if err == nil && len(fresh) > 0 {
+		p.warnOfRefusals(draft, fresh)
 	}
 	return added, err
 }

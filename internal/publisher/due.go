@@ -132,7 +132,7 @@ func (p *Publisher) commitOnTheInstant(ctx context.Context, at time.Time) (Relea
 		return Released{}, err
 	}
 	var r Released
-	built, err := p.prepare(ctx, &r, at)
+	draft, built, err := p.prepare(ctx, &r, at)
 	if err != nil {
 		p.Log.Warn("the release could not be prepared, and is tried again on the instant", "error", err)
 	}
@@ -148,6 +148,7 @@ func (p *Publisher) commitOnTheInstant(ctx context.Context, at time.Time) (Relea
 		switch err := p.writer.Land(ctx, built); {
 		case err == nil:
 			r.Outcome = Outcome{Seq: built.Version.Seq, Changed: true, Moves: movesOf(built.Version.Changes)}
+			p.warnOfStale(draft)
 			return r, nil
 		case !errors.Is(err, commit.ErrLost):
 			return Released{}, err
@@ -157,18 +158,17 @@ func (p *Publisher) commitOnTheInstant(ctx context.Context, at time.Time) (Relea
 }
 
 // prepare writes the leaves of the release at a time. It returns nil if that would change nothing.
-func (p *Publisher) prepare(ctx context.Context, r *Released, at time.Time) (*commit.Built, error) {
+func (p *Publisher) prepare(ctx context.Context, r *Released, at time.Time) (*commit.Draft, *commit.Built, error) {
 	d, err := p.writer.Draft(ctx)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if err := p.labelled("release", func(d *commit.Draft) error { return r.draft(d, at) })(d); err != nil || !d.Changed() {
-		return nil, err
+		return nil, nil, err
 	}
 	built, err := p.writer.Prepare(ctx, d)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	p.warnOfStale(d)
-	return built, nil
+	return d, built, nil
 }

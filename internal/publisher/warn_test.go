@@ -10,6 +10,7 @@ import (
 	ct "github.com/editionsync/editionsync/internal/catalogtest"
 	"github.com/editionsync/editionsync/internal/commit"
 	"github.com/editionsync/editionsync/internal/publisher"
+	"github.com/editionsync/editionsync/internal/storetest"
 )
 
 // The evening before is the time to learn that a release will be refused.
@@ -78,11 +79,22 @@ func TestAddWarnsOfTheReleasesThatItSpoils(t *testing.T) {
 	if log := o.addLogged(o.in(time.Hour), o.Next("codes", ct.Structure, holds("v2"))); !strings.Contains(log, waiting.Ref().String()) {
 		t.Errorf("a new codelist logged %q", log)
 	}
-	ct.Must(t, errOf(o.p().Cancel(t.Context(), names(t, "cpi"))))
 	base := o.live("gdp")
 	o.live("gdp")
 	if log := o.addLogged(held, o.Next("gdp", ct.On(base))); !strings.Contains(log, "fast-forward") {
 		t.Errorf("an edition on an old base logged %q", log)
+	}
+}
+
+func TestAddWarnsThatTheCatalogsEmbargoStopsATimedRelease(t *testing.T) {
+	o := newOffice(t)
+	o.live("gdp")
+	ct.Must(t, errOf(o.p().SetEmbargo(t.Context(), true)))
+	if log := o.addLogged(held, o.Next("jobs")); log != "" {
+		t.Errorf("a release by hand logged %q", log)
+	}
+	if log := o.addLogged(o.in(time.Hour), o.Next("cpi")); !strings.Contains(log, "editions=1 rule=embargo") {
+		t.Errorf("a timed release logged %q", log)
 	}
 }
 
@@ -98,11 +110,18 @@ func TestAVersionThatLeavesEditionsStaleSaysSo(t *testing.T) {
 	}
 	rollback := func(p *publisher.Publisher) error { return errOf(p.Rollback(t.Context(), "codes", "", "")) }
 	wantStale("a new codelist", true, o.addLogged(commit.Terms{}, o.Next("codes", ct.Structure, holds("v2"))))
-	wantStale("another product", false, o.addLogged(commit.Terms{}, o.Next("gdp")))
+	wantStale("other structures", false, o.addLogged(commit.Terms{}, o.Next("units", ct.Structure)))
 	wantStale("a codelist under embargo", false, o.addLogged(o.in(time.Hour), o.Next("codes", ct.Structure, holds("v1"))))
 	wantStale("its release", false, o.logged(func(p *publisher.Publisher) error { return errOf(p.Release(t.Context(), names(t, "codes"))) }))
 	o.enter(o.in(time.Hour), "codes", ct.Structure, holds("v3"))
+	o.before = func(call storetest.Call) error {
+		if call.Key == data.Ref().ManifestKey() {
+			t.Error("a timed release read the manifest of a product that it does not release")
+		}
+		return nil
+	}
 	wantStale("a timed release", true, o.logged(func(p *publisher.Publisher) error { return errOf(p.AwaitRelease(t.Context())) }))
+	o.before = nil
 	wantStale("a rollback to the same codelist", false, o.logged(rollback))
 	wantStale("a rollback to another", true, o.logged(rollback))
 }
